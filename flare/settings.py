@@ -39,7 +39,17 @@ class Settings:
     # Sources
     corpus: tuple[str, ...] = ()
     engine: Literal["tantivy", "pyserini", "rank-bm25"] = "tantivy"
+    # ISO 639-1 code of the documents, for stemming. None: detect it.
+    language: str | None = None
+    images: bool = False
+    vision_model: str | None = None
+    vision_server: str | None = None
     web: Literal["wikipedia", "brave"] | None = None
+    # A Wikipedia language code, or the URL of a wiki's api.php.
+    wiki: str = "en"
+    brave_url: str = "https://api.search.brave.com/res/v1/web/search"
+    # Private hosts whose pages may be fetched.
+    web_hosts: tuple[str, ...] = ()
 
     # Model
     model: str | None = None
@@ -50,6 +60,12 @@ class Settings:
     seed: Annotated[int, Meta(ge=0)] | None = None
     timeout: Annotated[float, Meta(gt=0)] = 300.0
     retries: Annotated[int, Meta(ge=0, le=20)] = 3
+    # A limit on prompt plus reply, below the model's own.
+    context_tokens: Annotated[int, Meta(ge=64)] | None = None
+    speculate: bool = True
+    # Data-parallel ranks behind each server.
+    ranks: Annotated[int, Meta(ge=1)] = 1
+    concurrency: Annotated[int, Meta(ge=1, le=1024)] | None = None
 
     # Method. None means the method's own value.
     method: Method = "verified"
@@ -58,6 +74,7 @@ class Settings:
     mask_threshold: Probability = 0.4
     top_k: Annotated[int, Meta(ge=1, le=1000)] | None = None
     keep_first_search: bool = True
+    beam_width: Annotated[int, Meta(ge=1, le=16)] = 2
 
     # Report
     words: Annotated[int, Meta(ge=1, le=100_000)] = 300

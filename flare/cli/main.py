@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 import typer
 
@@ -11,7 +12,7 @@ from flare.cli.console import debugging, fail, show_notices
 from flare.errors import FlareError
 
 # Each is a module of this package with a function of the same name.
-COMMANDS: tuple[str, ...] = ()
+COMMANDS = ("write", "batch", "trace", "check", "index", "search", "eval", "calibrate", "serve", "doctor")
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -28,7 +29,8 @@ def flare(debug: options.Debug = False, version: options.Version = False) -> Non
 
 
 for _name in COMMANDS:
-    app.command(_name)(getattr(import_module(f"flare.cli.{_name}"), _name))
+    if find_spec(f"flare.cli.{_name}"):
+        app.command(_name)(getattr(import_module(f"flare.cli.{_name}"), _name))
 
 
 def main() -> None:
