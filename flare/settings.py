@@ -2,9 +2,10 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
@@ -87,6 +88,20 @@ class Settings:
     relevance_weight: Weight = 1.0
     support_weight: Weight = 1.0
     usefulness_weight: Weight = 0.5
+
+    def without_secrets(self) -> "Settings":
+        """For traces and logs: a URL may hold a password or a key."""
+        return replace(
+            self,
+            server=tuple(map(_public_url, self.server)),
+            vision_server=self.vision_server and _public_url(self.vision_server),
+            wiki=_public_url(self.wiki),
+            brave_url=_public_url(self.brave_url),
+        )
+
+
+def _public_url(url: str) -> str:
+    return re.sub(r"(^|(?<=//))[^/]*@", "", url.partition("?")[0])
 
 
 def load_settings(**given: Any) -> Settings:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -99,3 +100,6 @@ SupportWeight = Annotated[
 UsefulnessWeight = Annotated[
     float | None, _option("--usefulness-weight", "W", "In ranking candidates. Default: 0.5.")
 ]
+
+Output = Annotated[Path | None, typer.Option("-o", "--output", help="Save to this file. Default: print.")]
+Trace = Annotated[Path | None, typer.Option("--trace", help="Save the trace here. Default: the runs folder.")]

@@ -1,0 +1,71 @@
+"""Chooses the real parts that the settings name."""
+
+from collections.abc import Sequence
+
+from flare.grading.classifier import PairClassifier
+from flare.grading.entailment import EntailmentChecker
+from flare.grading.model_judge import ModelJudge
+from flare.grading.relevance import CrossEncoderEvaluator
+from flare.loading import Lazy
+from flare.protocols import Checker, Evaluator, Model, Retriever
+from flare.records import Passage
+from flare.settings import Settings
+from flare.writing.job import Parts
+
+WRITER_AS_CHECKER = "writer"
+
+
+class NoDocuments:
+    def search(self, query: str, top_k: int) -> Sequence[Passage]:
+        return ()
+
+
+def load_parts(
+    settings: Settings, *, model: Model | None = None, retriever: Retriever | None = None
+) -> Parts:
+    """The corpus opens first: it is quicker than the model to show a mistake."""
+    from flare.models.loading import load_model
+
+    if retriever is None:
+        retriever = load_retriever(settings)
+    web = load_web(settings)
+    if model is None:
+        model = load_model(settings)
+    return Parts(model, retriever, load_evaluator(settings), load_checker(settings, model), web)
+
+
+def load_retriever(settings: Settings) -> Retriever:
+    from flare.wiring.corpus import open_corpus
+
+    needs_no_sample = settings.web or settings.method == "none"
+    return NoDocuments() if needs_no_sample and not settings.corpus else open_corpus(settings)
+
+
+def load_web(settings: Settings) -> Retriever | None:
+    if not settings.web:
+        return None
+    from flare.wiring.web import open_web
+
+    return open_web(settings)
+
+
+def load_evaluator(settings: Settings) -> Evaluator:
+    return CrossEncoderEvaluator(lazy_classifier(settings.evaluator, settings))
+
+
+def load_checker(settings: Settings, model: Model | None = None) -> Checker:
+    if settings.checker == WRITER_AS_CHECKER:
+        from flare.models.loading import load_model
+
+        return ModelJudge(model or load_model(settings))
+    return EntailmentChecker(settings.checker, lazy_classifier(settings.checker, settings))
+
+
+def lazy_classifier(name: str, settings: Settings) -> Lazy[PairClassifier]:
+    def load() -> PairClassifier:
+        from flare.models.devices import choose_device
+        from flare.models.hub import fetch_model
+
+        return PairClassifier(fetch_model(name), choose_device(settings.device))
+
+    return Lazy(load)
