@@ -1,0 +1,42 @@
+"""Labelled lines: wrapped beside their labels on a terminal, and left whole for pipes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions
+from rich.text import Text
+
+from flare.render.terminal.ink import GREY
+
+LABEL_WIDTH = 10
+
+Row = tuple[str, Text]
+BLANK: Row = ("", Text())
+
+
+def under(label: str, lines: Iterable[Text]) -> list[Row]:
+    return [("" if index else label, line) for index, line in enumerate(lines)]
+
+
+@dataclass(frozen=True)
+class Rows:
+    rows: list[Row]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        for label, text in self.rows:
+            indent = len(text) - len(text.plain.lstrip(" "))
+            body = text[indent:] if indent else text
+            lines = body.wrap(console, max(options.max_width - LABEL_WIDTH - indent, 8), overflow="fold")
+            for margin, line in under(label, lines):
+                line.rstrip()
+                yield Text.assemble((margin.ljust(LABEL_WIDTH + indent), GREY), line)
+
+    def __str__(self) -> str:
+        return "\n".join(f"{label:{LABEL_WIDTH}}{text.plain}".rstrip() for label, text in self.rows)
+
+
+def show(console: Console, rows: list[Row]) -> None:
+    if console.is_terminal:
+        console.print(Rows(rows))
+    else:
+        print(Rows(rows), file=console.file, flush=True)
