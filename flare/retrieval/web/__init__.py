@@ -1,0 +1,1 @@
+"""The web as a source: MediaWiki sites and Brave Search."""
