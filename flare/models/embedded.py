@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoConfig
@@ -11,7 +12,7 @@ from transformers import AutoConfig
 from flare.errors import FlareError, InputError, ModelError
 from flare.models.devices import number_type
 from flare.models.hub import fetch_model
-from flare.models.network import Network, TorchNetwork
+from flare.models.network import Network
 from flare.models.prefixes import PrefixCache
 from flare.models.reply import MOST_ALTERNATIVES, Reply, clamp, lowest_limit, require_room
 from flare.models.speculation import Odds, look_up
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 _PREFIX_BYTES = 320 * 2**20
 # What one more token in a pass costs, as a share of a pass with one token.
-_EXTRA_TOKEN_COST = {"cpu": 0.2, "mps": 0.05, "cuda": 0.02}
+_EXTRA_TOKEN_COST = {"int4": 0.35, "cpu": 0.17, "mps": 0.05, "cuda": 0.02}
 
 
 class EmbeddedModel:
@@ -32,12 +33,16 @@ class EmbeddedModel:
 
     def __init__(self, name: str, device: str, settings: Settings) -> None:
         self.name = name
-        quantize = _choose_quantization(settings.quantize, device)
+        if device != "cpu" and settings.quantize not in (None, "none"):
+            raise InputError(
+                f"--quantize {settings.quantize} runs on the CPU, and the device is {device}. "
+                "Add --device cpu, or serve a quantised checkpoint with `flare serve`."
+            )
         folder = fetch_model(name)
         try:
-            config = AutoConfig.from_pretrained(folder, trust_remote_code=False).get_text_config()
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self._tokenizer = Tokenizer(folder)
-            self._network = _load_network(folder, device, quantize)
+            self._network, numbers = _load_network(folder, config, device, settings.quantize)
         except FlareError:
             raise
         except (MemoryError, torch.OutOfMemoryError) as error:
@@ -54,13 +59,13 @@ class EmbeddedModel:
                 "%s has no chat template and may ignore instructions. A chat model does better.", name
             )
         self._context = lowest_limit(
-            [getattr(config, "max_position_embeddings", None), settings.context_tokens]
+            [getattr(config.get_text_config(), "max_position_embeddings", None), settings.context_tokens]
         )
         self._cache = PrefixCache(self._network, _PREFIX_BYTES)
         speculate = settings.speculate and self._network.rewinds
-        self._odds = Odds(_EXTRA_TOKEN_COST[device.partition(":")[0]]) if speculate else None
+        cost = _EXTRA_TOKEN_COST.get(numbers) or _EXTRA_TOKEN_COST[device.partition(":")[0]]
+        self._odds = Odds(cost) if speculate else None
         self._turn = threading.Lock()
-        numbers = number_type(device) if quantize == "none" else quantize
         self.description = f"{name} on {device}, {numbers}, a context of {self._context} tokens"
 
     def has_token(self, text: str) -> bool:
@@ -161,16 +166,15 @@ class _Sampler:
         return int(torch.multinomial((logits / self._temperature).softmax(-1), 1, generator=self._random))
 
 
-def _choose_quantization(wanted: str | None, device: str) -> str:
-    if device == "cpu":
-        return wanted or "none"
-    if wanted not in (None, "none"):
-        raise InputError(
-            f"--quantize {wanted} runs on the CPU, and the device is {device}. "
-            "Add --device cpu, or serve a quantised checkpoint with `flare serve`."
-        )
-    return "none"
+def _load_network(folder: Path, config: Any, device: str, quantize: str | None) -> tuple[Network, str]:
+    """The network and its number type. By default that is int8 wherever the model fits one graph."""
+    if device == "cpu" and quantize != "none":
+        from flare.models.conversion import Checkpoint
+        from flare.models.graph_network import GraphNetwork
 
+        if (checkpoint := Checkpoint(folder, config)).is_convertible:
+            return GraphNetwork(checkpoint, quantize or "int8"), quantize or "int8"
+    from flare.models.torch_network import TorchNetwork
 
-def _load_network(folder: Path, device: str, quantize: str) -> Network:
-    return TorchNetwork(folder, device, quantize)
+    numbers = quantize if quantize in ("int8", "int4") else number_type(device)
+    return TorchNetwork(folder, device, quantize or "none"), numbers
