@@ -178,6 +178,10 @@ class Strip:
     # The same sentence made to stand alone: pronouns resolved, a leading "However" dropped.
     plain: str
     relevance: float = 0.0
+    # Its place among the passage's sentences.
+    index: int = 0
+    # It makes sense only after the sentence before it.
+    dependent: bool = False
 
 
 @dataclass(frozen=True)
@@ -186,6 +190,8 @@ class Point:
 
     strips: tuple[Strip, ...]
     opens_paragraph: bool = False
+    # "answer": answer the topic from the strips. "conflict": the strips disagree.
+    role: Literal["fact", "answer", "conflict"] = "fact"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A transformer that scores pairs of texts. Calls from several threads are batched, and answers are cached."""
+"""A transformer that scores pairs of texts. It batches calls across threads and caches answers."""
 
 import threading
 from collections import OrderedDict
@@ -24,6 +24,8 @@ class PairClassifier:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+        from flare.grading.deberta import cache_position_projections
+
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             network, loading = AutoModelForSequenceClassification.from_pretrained(
@@ -40,6 +42,7 @@ class PairClassifier:
         self._network = network.eval().to(device)
         if prepare:
             prepare(self._network)
+        cache_position_projections(self._network)
         self._device = device
         self._batch_tokens = 2048 if device == "cpu" else 32_768
         self._cache: OrderedDict[Pair, Logits] = OrderedDict()

@@ -22,8 +22,8 @@ into is it its itself just later least less like likewise many may me meanwhile 
 must my near neither never nevertheless no nonetheless nor not now of off often on once one only onto or other
 others otherwise our ours out over overall own per rather s same several shall she should similarly since so
 some still such than that the their theirs them themselves then there thereby therefore these they this those
-though through throughout thus to together too toward towards under unless unlike until up upon us various very
-via was we were what whatever when whenever where whereas whether which while who whom whose why will with
+though through throughout thus to together too toward towards under unless unlike until up upon us various
+very via was we were what whatever when whenever where whereas whether which while who whom whose why will with
 within without would yet you your
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORD_LIST.split())

@@ -13,7 +13,7 @@ from flare.writing.tools import Tools
 
 
 def run(job: Job, parts: Parts, history: Sequence[Event] = ()) -> Iterator[Event]:
-    """Yields a Header, a Plan, Steps and an End. Given the `history` of an unfinished run, yields the rest."""
+    """Yields a Header, a Plan, Steps and an End. Given an unfinished run's `history`, yields the rest."""
     require_topic(job.topic)
     tools = Tools(parts, job.settings)
     method = method_for(job, tools)

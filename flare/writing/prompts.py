@@ -32,8 +32,74 @@ class Prompts:
             "When was the Eiffel Tower finished?",
         ),
         (
-            'Moby-Dick was written by Herman Melville.\n\nAsk a question to which the answer is "Herman Melville".',
-            "Who wrote Moby-Dick?",
+            'Emma was written by Jane Austen.\n\nAsk a question to which the answer is "Jane Austen".',
+            "Who wrote Emma?",
+        ),
+    )
+
+    # A search that found nothing relevant.
+    keywords: str = "Search keywords for: {query}"
+    keywords_examples: Examples = (
+        ("Search keywords for: How much do the staff get paid?", "staff salary wages pay"),
+        ("Search keywords for: Who thought up the telephone?", "telephone inventor invented patent"),
+    )
+
+    # `--method verified` writes each sentence from a note: one or two sentences of a source.
+    restate_system: str = (
+        "You are an editor. Rewrite each note as one clear sentence in your own words. "
+        "Keep its names and numbers, and add nothing."
+    )
+    restate: str = "Rewrite: {note}"
+    restate_examples: Examples = (
+        (
+            "Rewrite: The Forth Bridge, which was designed by John Fowler, was opened in 1890 and it carries "
+            "a total of two railway tracks.",
+            "Designed by John Fowler, the Forth Bridge opened in 1890 and carries two railway tracks.",
+        ),
+        (
+            "Rewrite: Basalt is a dark volcanic rock. It makes up more than 90% of the lava on Earth.",
+            "Basalt, a dark volcanic rock, accounts for over 90% of Earth's lava.",
+        ),
+        (
+            "Rewrite: Penicillin was discovered in 1928 by Alexander Fleming, who at the time was working at "
+            "St Mary's Hospital in London.",
+            "In 1928, Alexander Fleming discovered penicillin while working at London's St Mary's Hospital.",
+        ),
+        (
+            "Rewrite: Its staff of 300 is thought to be the largest of any firm in the region.",
+            "With 300 people, it is thought to have the region's largest staff.",
+        ),
+    )
+    repair: str = "Rewrite, staying close to the wording: {note}"
+    # For notes or reports that are not in English.
+    translate: str = "Write this in {language}, as one sentence. Add nothing.\n\n{note}"
+    answer: str = "Notes: {note}\nAnswer in one full sentence: {topic}"
+    answer_examples: Examples = (
+        (
+            "Notes: Emma is a novel by Jane Austen. Austen was born in Steventon in 1775.\n"
+            "Answer in one full sentence: Where was the author of Emma born?",
+            "Jane Austen, the author of Emma, was born in Steventon.",
+        ),
+        (
+            "Notes: The museum is closed on Mondays. Entry costs 12 euros.\n"
+            "Answer in one full sentence: Is the museum free?",
+            "The museum is not free, as entry costs 12 euros.",
+        ),
+    )
+    heading: str = "{note}\n\nA short heading for this section:"
+    heading_examples: Examples = (
+        (
+            "Curie was born in Warsaw in 1867. She left for Paris to study physics.\n\n"
+            "A short heading for this section:",
+            "Early life and studies",
+        ),
+        (
+            "Lisbon has mild, rainy winters. Summers are hot and dry.\n\nA short heading for this section:",
+            "Climate",
+        ),
+        (
+            "The strike followed a cut in wages. Prices had also risen.\n\nA short heading for this section:",
+            "Causes of the strike",
         ),
     )
 
