@@ -1,0 +1,86 @@
+"""An evaluation's results, as tables or JSON."""
+
+import json
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from flare.cli.console import say
+from flare.evaluation.results import BASELINE, Outcome, Results
+from flare.evaluation.scoring import COSTS
+from flare.evaluation.statistics import Estimate
+from flare.text.safe import one_line
+
+_LABELS = {
+    "f1": "F1",
+    "mrr": "MRR",
+    "ndcg_at_10": "nDCG@10",
+    "recall_at_100": "recall@100",
+    "search_rate": "sentences that searched",
+}
+_NOT_SHARES = ("gold_facts_per_100_words", "words", "ndcg_at_10", "mrr", *COSTS)
+_ONLY_IF_ANY = ("refused", "failed")
+
+
+def label_of(measure: str) -> str:
+    return _LABELS.get(measure, measure.replace("_", " "))
+
+
+def show_results(results: Results, format: str) -> None:
+    if format == "json":
+        print(json.dumps(results.to_dict(), indent=2))
+    else:
+        console = Console(highlight=False)
+        about = [results.dataset, results.task, f"{results.items} items", results.model]
+        about += [results.preset and f"preset {results.preset}", results.judge and f"judge {results.judge}"]
+        console.print(Text(one_line(", ".join(filter(None, about))), style="bold"))
+        console.print(_table(results.outcomes))
+        console.print("Costs are means for one item. Intervals are 95% bootstrap intervals over items.")
+        if any(outcome.differences for outcome in results.outcomes):
+            console.print("Differences are paired; * marks an interval that leaves out zero.")
+    say(f"Results, predictions and traces are in {results.folder}")
+
+
+def _table(outcomes: Sequence[Outcome]) -> Table:
+    """A block for each measure, so that any number of methods fits in 80 columns."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("measure", overflow="fold", max_width=16)
+    table.add_column("method", overflow="fold")
+    compared = any(outcome.differences for outcome in outcomes)
+    for heading in ("value", "interval", *((f"vs {BASELINE}", "interval") if compared else ())):
+        table.add_column(heading, justify="right", overflow="fold")
+    for measure in outcomes[0].measures:
+        if measure in _ONLY_IF_ANY and not any(outcome.value(measure) for outcome in outcomes):
+            continue
+        rows = [_row(outcome, measure)[: len(table.columns) - 1] for outcome in outcomes]
+        table.add_row(Text(label_of(measure), "bold"), *map("\n".join, zip(*rows, strict=True)))
+    return table
+
+
+def _row(outcome: Outcome, measure: str) -> list[str]:
+    name = outcome.method if outcome.threshold is None else f"{outcome.method} {outcome.threshold:g}"
+    difference = outcome.differences.get(measure)
+    cells = _cells(difference, measure, sign="+") if outcome.differences else ["", ""]
+    if difference and difference.interval and difference.interval[0] * difference.interval[1] > 0:
+        cells[0] = f"*{cells[0]}"
+    return [name, *_cells(outcome.measures[measure], measure), *cells]
+
+
+def _cells(figure: Estimate | None, measure: str, sign: str = "") -> list[str]:
+    if figure is None:
+        return ["n/a", ""]
+    share = measure not in _NOT_SHARES
+    digits = 0 if measure.endswith("tokens") or measure == "words" else 1
+    if measure in ("ndcg_at_10", "mrr") or (measure == "seconds" and abs(figure.value) < 0.1):
+        digits = 3
+    elif measure == "gold_facts_per_100_words":
+        digits = 2
+
+    def number(value: float) -> str:
+        return f"{value * (100 if share else 1):{sign}.{digits}f}"
+
+    interval = " to ".join(map(number, figure.interval or ()))
+    return [number(figure.value) + ("%" if share and not sign else ""), interval]
