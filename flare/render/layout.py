@@ -1,5 +1,7 @@
 """What a reader sees, in order and in words, so that every format says the same thing."""
 
+import unicodedata
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -23,6 +25,7 @@ VERDICT_WORDS: dict[Verdict, str] = {
 DESCRIBED = "from a model's description of an image"
 REVIEW_HEADING = "To review"
 SOURCES_HEADING = "Sources"
+BAND_EDGES = (0.2, 0.5, 0.8)
 
 _ENDINGS = {
     None: "This report is unfinished: its run is still going, or was killed.",
@@ -141,7 +144,8 @@ def lay_out(events: Sequence[Event], folder: Path | None = None) -> Layout:
         return Paragraph(tuple(claims), tuple(figures))
 
     header = next(event for event in events if isinstance(event, Header))
-    byline = (header.started[:10], f"{report.method} method", report.model)
+    method = "checked by flare" if report.method == "check" else f"{report.method} method"
+    byline = (header.started[:10], method, report.model)
     return Layout(
         title=one_line(report.title or report.topic),
         is_check=report.method == "check",
@@ -162,6 +166,17 @@ def tally(verdicts: Iterable[Verdict]) -> str:
     names = VERDICT_WORDS | {"conflict": "with conflicting sources"}
     kinds = ", ".join(f"{counts[verdict]:,} {words}" for verdict, words in names.items() if counts[verdict])
     return counted(counts.total(), "sentence") + (f": {kinds}." if kinds else ".")
+
+
+def confidence_band(probability: float) -> int:
+    """From 0, a guess, to 3, sure."""
+    return bisect(BAND_EDGES, probability)
+
+
+def is_right_to_left(text: str) -> bool:
+    """Judged by the first letter, as a browser does."""
+    directions = map(unicodedata.bidirectional, text)
+    return next((kind for kind in directions if kind in ("L", "R", "AL")), "L") != "L"
 
 
 def in_quotation_marks(text: str) -> str:

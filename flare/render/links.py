@@ -39,4 +39,7 @@ def path_link(path: Path, folder: Path | None) -> str:
                 path = Path(os.path.relpath(path.parent.resolve() / path.name, folder))
             except ValueError:  # Another drive.
                 path = path.absolute()
-    return path.as_uri() if path.drive else quote(path.as_posix(), errors="replace")
+    if path.drive:
+        return path.absolute().as_uri()
+    # Two leading slashes would name a host.
+    return re.sub("^/+", "/", quote(path.as_posix(), errors="replace"))

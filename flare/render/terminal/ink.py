@@ -8,14 +8,15 @@ from difflib import SequenceMatcher
 from rich.text import Text
 
 from flare.records import Doubt, Token, Verdict
-from flare.render.layout import VERDICT_WORDS
+from flare.render.layout import VERDICT_WORDS, confidence_band
 from flare.render.support import WORD, emphasise
 from flare.text.safe import one_line, printable
 
 # Middle tones, which read on dark and light backgrounds alike.
 GREEN, YELLOW, ORANGE, RED = "#4fb67c", "#d2ae35", "#ec8a3c", "#f0565e"
 BLUE, VIOLET, GREY = "#5aa2ee", "#b08af0", "#8a919e"
-BANDS = ((0.8, GREEN), (0.5, YELLOW), (0.2, ORANGE), (0.0, RED))
+ACCENT = "#ff9d5c"
+BAND_COLOURS = (RED, ORANGE, YELLOW, GREEN)
 SIGNS: dict[Verdict, tuple[str, str]] = {
     "supported": ("✓", GREEN),
     "inferred": ("∴", BLUE),
@@ -29,14 +30,15 @@ _DIFF_UNIT = re.compile(rf"\s*(?:{WORD.pattern}|\S)")
 
 
 def colour(probability: float) -> str:
-    return next((name for floor, name in BANDS if probability >= floor), RED)
+    return BAND_COLOURS[confidence_band(probability)]
 
 
-def bar(probability: float | None) -> Text:
-    """One cell whose height is the probability."""
+def bar(probability: float | None, row: int = 0, rows: int = 1) -> Text:
+    """One cell of a column whose height is the probability. Rows count from the bottom."""
     if probability is None:
-        return Text("·", GREY)
-    return Text(_BARS[max(0, min(int(probability * len(_BARS)), len(_BARS) - 1))], colour(probability))
+        return Text(" " if row else "·", GREY)
+    level = int(max(0, min(probability, 1)) * len(_BARS) * rows) - row * len(_BARS)
+    return Text(" " if level < 0 else _BARS[min(level, len(_BARS) - 1)], colour(probability))
 
 
 def verdict_text(verdict: Verdict) -> Text:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from flare.render.terminal.ink import GREY
 
-LABEL_WIDTH = 10
+_LABEL_WIDTH = 10
 
 Row = tuple[str, Text]
 BLANK: Row = ("", Text())
@@ -22,17 +22,23 @@ def under(label: str, lines: Iterable[Text]) -> list[Row]:
 class Rows:
     rows: list[Row]
 
+    @property
+    def _margin(self) -> int:
+        return max([_LABEL_WIDTH, *(len(label) + 1 for label, _ in self.rows)])
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        margin = self._margin
         for label, text in self.rows:
             indent = len(text) - len(text.plain.lstrip(" "))
             body = text[indent:] if indent else text
-            lines = body.wrap(console, max(options.max_width - LABEL_WIDTH - indent, 8), overflow="fold")
-            for margin, line in under(label, lines):
+            lines = body.wrap(console, max(options.max_width - margin - indent, 8), overflow="fold")
+            for name, line in under(label, lines):
                 line.rstrip()
-                yield Text.assemble((margin.ljust(LABEL_WIDTH + indent), GREY), line)
+                yield Text.assemble((name.ljust(margin + indent), GREY), line)
 
     def __str__(self) -> str:
-        return "\n".join(f"{label:{LABEL_WIDTH}}{text.plain}".rstrip() for label, text in self.rows)
+        margin = self._margin
+        return "\n".join(f"{label:{margin}}{text.plain}".rstrip() for label, text in self.rows)
 
 
 def show(console: Console, rows: list[Row]) -> None:

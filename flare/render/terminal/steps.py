@@ -8,12 +8,12 @@ from flare.records import Candidate, Citation, Passage, Plan, Search, Sentence, 
 from flare.render.layout import DESCRIBED, counted, in_quotation_marks
 from flare.render.terminal.ink import BLUE, GREY, ORANGE, Ink, colour, heat, literal, quiet, verdict_text
 from flare.render.terminal.rows import BLANK, Row, under
-from flare.text.safe import one_line, printable
+from flare.text.safe import one_line
 
 _BRIEF_PASSAGES = 3
 _BRIEF_SEARCHES = 4
 _BRIEF_DOUBTS = 6
-_SNIPPET = 150
+_SNIPPET = 100
 _OUTCOMES = {
     "withheld": "withheld: no attempt passed the check",
     "repeat": "dropped: it repeats an earlier sentence",
@@ -63,6 +63,8 @@ def full_rows(step: Step, ink: Ink, *, tokens: bool = False) -> list[Row]:
     change: list[Row] = []
     if sentence:
         outcome.insert(0, ("final", literal(sentence_text(sentence), "bold")))
+        if sentence.confidence is not None:
+            outcome[1][1].append(quiet(f"  confidence {sentence.confidence:.2f}"))
         if place := step.memo.get("location"):
             outcome.append(("where", literal(str(place))))
         evidence = [line for c in sentence.citations for line in _evidence_lines(c, sentence.text, ink)]
@@ -104,7 +106,8 @@ def search_rows(search: Search) -> list[Row]:
     lines = []
     for line, passage in zip(_passage_lines(search), search.passages, strict=False):
         words = one_line(passage.text)
-        lines += [line, quiet("   " + (words if len(words) <= _SNIPPET else f"{words[:_SNIPPET].rstrip()}…"))]
+        snippet = words if len(words) <= _SNIPPET else f"{words[:_SNIPPET].rstrip()}…"
+        lines += [line, quiet(f"   {one_line(passage.location)}: {snippet}")]
     return [_query_row(search), *under("found", lines or _passage_lines(search))]
 
 
@@ -126,15 +129,15 @@ def _draft_rows(step: Step, most_doubts: int | None) -> list[Row]:
 def _trigger_rows(step: Step) -> list[Row]:
     if (confidence := step.draft_confidence) is None:
         return []
-    line = Text.assemble("confidence ", (f"{confidence:.2f}", colour(confidence)))
+    line = Text.assemble("draft confidence ", (f"{confidence:.2f}", colour(confidence)))
     if step.threshold is not None:
         line.append(f" is {'under' if confidence < step.threshold else 'not under'} {step.threshold:g}")
     return [("trigger", line + quiet("  searched" if step.searches else "  no search"))]
 
 
 def _token_figures(tokens: Sequence[Token]) -> Text:
-    return Text("  ").join(
-        literal(token.text.strip() or "␣", colour(token.probability)) + quiet(f"\xa0{token.probability:.2f}")
+    return Text(" ").join(
+        literal(token.text.strip() or "␣", colour(token.probability)) + quiet(f"({token.probability:.2f})")
         for token in tokens
     )
 
@@ -155,20 +158,19 @@ def _passage_lines(search: Search) -> list[Text]:
 
 
 def _name(passage: Passage) -> Text:
-    name = " › ".join(filter(None, (passage.title, passage.heading)))
-    return literal(name) + quiet(f"  {one_line(passage.location)}")
+    return literal(" › ".join(filter(None, (passage.title or passage.document, passage.heading))))
 
 
 def _evidence_lines(citation: Citation, sentence: str, ink: Ink) -> list[Text]:
     passage = citation.passage
-    name = _name(passage) + (quiet(f"  ({DESCRIBED})") if passage.described else "")
+    name = _name(passage) + quiet(f"  {one_line(passage.location)}" + f"  ({DESCRIBED})" * passage.described)
     return [name, *(Text("  ") + ink.support(text, sentence) for text in citation.excerpts or [passage.text])]
 
 
 def _verdict(step: Step) -> Text:
     if not (sentence := step.sentence):
         return literal(_OUTCOMES.get(step.outcome, step.outcome), ORANGE)
-    return verdict_text(sentence.verdict) + printable(f"  {one_line(sentence.note)}" if sentence.note else "")
+    return verdict_text(sentence.verdict) + (f"  {one_line(sentence.note)}" if sentence.note else "")
 
 
 def _rejection(candidate: Candidate) -> Text:
