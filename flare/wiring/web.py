@@ -20,7 +20,7 @@ from flare.settings import Settings
 def open_web(settings: Settings) -> WebRetriever:
     if settings.web is None:
         raise InputError("No web source is chosen. Add --web wikipedia or --web brave.")
-    downloader = Downloader(user_agent(), settings.web_hosts)
+    downloader = Downloader(user_agent(settings.web_contact), settings.web_hosts)
     cache = ReplyCache(cache_folder("web"))
     if settings.web == "wikipedia":
         return WebRetriever(MediaWiki(MediaWikiApi(api_url(settings.wiki), downloader, cache), _read_html))
