@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import sys
 import tempfile
@@ -146,7 +147,13 @@ def _corpus(value: Any, folder: Path) -> tuple[str, ...]:
     found = {name: _find(name, folder) for item in value if (name := str(item).strip())}
     if missing := [name for name, path in found.items() if path is None]:
         raise InputError(f"the corpus {one_line(missing[0])} does not exist; check the path")
-    return tuple(map(str, found.values()))
+    return tuple(_tidy(path) for path in found.values() if path)
+
+
+def _tidy(path: Path) -> str:
+    """Without "folder/..", which would show in every citation, unless the folder is a link."""
+    short = Path(os.path.normpath(path))
+    return str(short if short.resolve() == path.resolve() else path)
 
 
 def _find(name: str, folder: Path) -> Path | None:
