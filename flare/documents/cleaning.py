@@ -18,6 +18,8 @@ _INVISIBLE = re.compile(
 )
 _LIGATURE = re.compile(r"[\ufb00-\ufb06]")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
+_BEFORE_NOTE_MARK = re.compile(r"(?:[^\W\d]{4}|[.,;:!?”\"%。]|\b(?:19|20)\d\d)$")
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\"'”’»“)\]」』）]*$")
 _EDITORIAL_MARK = re.compile(
     r"\s?\[(?:\^[\w-]+|(?:note|nb) \d+|edit|(?:citation|clarification|page) needed|wh(?:o|en|ich)\?)\]"
@@ -59,12 +61,32 @@ def unwrap(lines: Iterable[str]) -> str:
         if pieces:
             end = pieces[-1][-2:]
             hyphenated = (
-                end[-1] in "-\xad" and end[0].isalnum() and not line.startswith(("and ", "or ", "und "))
+                end[-1] in "-\xad—" and end[0].isalnum() and not line.startswith(("and ", "or ", "und "))
             )
             if not hyphenated and not (CJK.match(end[-1]) and CJK.match(line)):
                 pieces.append(" ")
         pieces.append(line)
     return "".join(pieces)
+
+
+def prose_lines(lines: Iterable[str]) -> list[str]:
+    """Lines that the author broke by hand. A break in the middle of a sentence only wraps it."""
+    joined: list[str] = []
+    for line in map(clean, lines):
+        if joined and joined[-1] and not ends_sentence(joined[-1]) and line[:1].islower():
+            joined[-1] = unwrap((joined[-1], line))
+        else:
+            joined.append(line)
+    return [without_footnote_marks(line) for line in joined if any(map(str.isalnum, line))]
+
+
+def superscript(text: str, before: str = "") -> str:
+    """A raised 6 after 10 must not give 106, and after a word or a full stop it is a footnote mark."""
+    if not re.fullmatch(r"[-+−]?\d[\d,–-]*|[*†‡]+", text.strip()):
+        return text
+    if _BEFORE_NOTE_MARK.search(before[-8:]):
+        return " " if text.endswith(" ") else ""
+    return text.translate(_SUPERSCRIPTS)
 
 
 def ends_sentence(text: str) -> bool:

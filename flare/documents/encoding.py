@@ -59,6 +59,21 @@ def read_lines(path: Path) -> Iterator[str]:
             yield line.lstrip("\ufeff")
 
 
+def read_raw_lines(path: Path) -> Iterator[bytes | str]:
+    """As `read_lines`, but lines of UTF-8 stay bytes, which a JSON parser reads faster."""
+    with open_bytes(path) as file:
+        sample = file.read(_SAMPLE_BYTES)
+    if _detect(sample) != "utf-8" or b"\n" not in sample:
+        yield from read_lines(path)
+        return
+    require_text(decode(sample))
+    with open_bytes(path) as file:
+        while line := file.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                raise too_large("one of its lines", MAX_LINE_CHARACTERS)
+            yield line
+
+
 def require_text(text: str) -> None:
     sample = text[:4096]
     if sample.startswith(("%PDF-", "PK\x03\x04")) or len(_CONTROLS.findall(sample)) > 2 + len(sample) // 25:

@@ -23,7 +23,7 @@ _FURNITURE_NAME = re.compile(
     r"(?:^|[\s_-])(?:nav|navbar|navbox|navigation|menu|sidebar|breadcrumbs?|footer|masthead|toc|cookies?|consent"
     r"|share|sharing|social|advert|advertisement|ads|promo|newsletter|related|comments|pagination|skip|noprint"
     r"|hatnote|editsection|catlinks|printfooter|ambox|sistersitebox|headerlink|sr-only|visually-hidden|pagenum"
-    r"|pageno|boilerplate|linenos)(?:$|[\s_-])",
+    r"|pageno|redirectedfrom|boilerplate|linenos)(?:$|[\s_-])",
     re.IGNORECASE,
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)

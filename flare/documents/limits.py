@@ -20,6 +20,7 @@ MAX_PACKING_RATIO = 200
 RATIO_APPLIES_FROM_BYTES = 32 * MEGABYTE
 MAX_NESTING = 200
 MAX_FOLDER_DEPTH = 100
+MAX_PAGES = 20_000
 MAX_IMAGE_PIXELS = 120_000_000
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -39,6 +40,12 @@ def too_large(what: str, limit: int) -> UnreadableError:
 
 def too_deep() -> UnreadableError:
     return UnreadableError(f"it is nested deeper than the limit of {MAX_NESTING} levels")
+
+
+def enormous_image() -> UnreadableError:
+    return UnreadableError(
+        f"it is too large, over the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels; shrink it"
+    )
 
 
 def open_bytes(path: Path) -> io.BufferedReader:

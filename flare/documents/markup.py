@@ -9,7 +9,14 @@ from urllib.parse import unquote
 from lxml import etree
 
 from flare.documents.blocks import Block, Kind, Picture
-from flare.documents.cleaning import clean, ends_sentence, unwrap, without_footnote_marks
+from flare.documents.cleaning import (
+    clean,
+    ends_sentence,
+    prose_lines,
+    superscript,
+    unwrap,
+    without_footnote_marks,
+)
 from flare.documents.limits import MAX_NESTING, too_deep
 from flare.documents.rows import table_blocks
 
@@ -20,19 +27,47 @@ PictureSource = Callable[[str], Callable[[], bytes] | None]
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
     *HEADINGS,
-    *"address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure footer"
-    " form header hr legend li main nav ol p pre section summary table tbody td tfoot th thead tr ul".split(),
+    *("address", "article", "aside", "blockquote", "body", "center", "details", "div", "fieldset", "footer"),
+    *(
+        "form",
+        "header",
+        "hr",
+        "legend",
+        "main",
+        "nav",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "figure",
+        "figcaption",
+    ),
+    *("dd", "dl", "dt", "li", "ol", "ul", "caption", "table", "tbody", "td", "tfoot", "th", "thead", "tr"),
 }
 _UNREAD = {
-    *"annotation audio button canvas del head iframe noscript object rp rt s script select style svg template"
-    " textarea title video".split()
+    *(
+        "annotation",
+        "audio",
+        "button",
+        "canvas",
+        "del",
+        "head",
+        "iframe",
+        "noscript",
+        "object",
+        "rp",
+        "rt",
+        "s",
+    ),
+    *("script", "select", "style", "svg", "template", "textarea", "title", "video"),
 }
 _CODE = {"code", "kbd", "samp", "tt"}
 _NOTE_MARK = re.compile(r"\[.{1,30}\]|\(?[\d*†‡,– ]{1,9}\)?")
-_SUPERSCRIPTS = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 # Stands for "[" in code while footnote marks are removed. Unicode reserves it for such internal use.
 _CODE_BRACKET = "\ufdd0"
 _LINE_BREAK = "\ufdd1"
+# "Wood ducks" means nothing without its picture.
+_MIN_CAPTION_WORDS = 6
 _MAX_SPAN = 100
 
 
@@ -95,7 +130,7 @@ class _Walker:
             yield Block("code", "\n".join(lines), self._locate(self._place))
         elif element.tag == "table" and not _is_layout(element):
             yield from self._table(element)
-        else:
+        elif element.tag != "figcaption" or len(text_of(element).split()) >= _MIN_CAPTION_WORDS:
             yield from self._container(element, _kind_inside(element, kind))
 
     def _container(self, element: Element, kind: Kind) -> Iterator[Block | Picture]:
@@ -120,21 +155,8 @@ class _Walker:
         yield from self._paragraphs("".join(run), kind)
 
     def _paragraphs(self, text: str, kind: Kind) -> Iterator[Block]:
-        lines: list[str] = []
-        for line in text.split(_LINE_BREAK):
-            # A <br> in the middle of a sentence only wraps it.
-            if (
-                lines
-                and lines[-1].strip()
-                and not ends_sentence(lines[-1].rstrip())
-                and line.lstrip()[:1].islower()
-            ):
-                lines[-1] += f"\n{line}"
-            else:
-                lines.append(line)
-        for line in lines:
-            if any(map(str.isalnum, prose := _prose(line))):
-                yield Block(kind, prose, self._locate(self._place))
+        for line in prose_lines(unwrap(line.split("\n")) for line in text.split(_LINE_BREAK)):
+            yield Block(kind, _prose(line), self._locate(self._place))
 
     def _heading(self, element: Element) -> Iterator[Block]:
         if text := text_of(element).rstrip("¶#§ " if element.find("a") is not None else " "):
@@ -205,9 +227,9 @@ def _inline(element: Element) -> str:
         return text.replace("[", _CODE_BRACKET)
     if _is_note_mark(element, text.strip()):
         return ""
-    if element.tag == "sup" and re.fullmatch(r"[-+−]?\d+", text):
-        # 10<sup>6</sup> is not 106.
-        return text.translate(_SUPERSCRIPTS)
+    if element.tag == "sup":
+        before = element.getparent().text if element.getprevious() is None else element.getprevious().tail
+        return superscript(text, before or "")
     if element.tag == "li" and element.getnext() is not None and not ends_sentence(text.rstrip()):
         return f" {text.rstrip()}, "
     return f" {text} " if element.tag in _BLOCKS else text

@@ -13,7 +13,8 @@ from flare.documents.limits import check_archive
 
 _PLACEHOLDER_TITLE = re.compile(
     r"(?:untitled|unnamed|document|word document|powerpoint[- ]pr[eä]sentation|presentation|slide|title"
-    r"|\(?anonymous\)?)\s*\d*|microsoft \w+ - .*|.*\.(?:docx?|pdf|dvi|tex|indd|qxd|pptx?|xlsx?|html?|rtf|odt)",
+    r"|\(?anonymous\)?)\s*\d*|microsoft \w+ - .*"
+    r"|.*\.(?:docx?|pdf|dvi|tex|indd|qxd|pptx?|xlsx?|html?|rtf|odt)",
     re.IGNORECASE,
 )
 

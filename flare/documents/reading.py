@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from flare.documents import records
+from flare.documents import ocr, records
 from flare.documents.bibliography import mark_references
 from flare.documents.blocks import Block, Document
 from flare.documents.formats import DOCUMENTS, IMAGES, RECORDS, extension_of, why_unsupported
@@ -25,7 +25,8 @@ __all__ = ["READER_VERSION", "Block", "Describe", "UnreadableError", "read_block
 log = logging.getLogger(__name__)
 
 # Raise it when the same file would give other passages, so that indexes are built again.
-READER_VERSION = 1
+# Installing OCR does that too.
+READER_VERSION = "2+ocr" if ocr.is_installed() else "2"
 
 # From the path of an upright image without metadata to a description of it.
 Describe = Callable[[Path], str]

@@ -1,6 +1,7 @@
 """Collections with one document a record: JSON Lines, JSON and DPR's TSV."""
 
 import csv
+import json
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,7 +13,7 @@ import msgspec
 from flare.documents.chunking import split_text
 from flare.documents.cleaning import clean, count_words
 from flare.documents.dates import parse_date
-from flare.documents.encoding import read_lines, read_text
+from flare.documents.encoding import decode, read_lines, read_raw_lines, read_text
 from flare.documents.limits import UnreadableError, too_deep
 from flare.documents.rows import row_sentence
 from flare.records import Passage
@@ -26,7 +27,7 @@ _TEXT_FIELDS = ("text", "contents", "content", "body", "passage", "page_content"
 _ID_FIELDS = ("id", "_id", "docid", "doc_id", "pid")
 _DATE_FIELDS = ("date", "published", "published_at", "created", "created_at", "year")
 _REPORT_FIELDS = {"version", "topic", "method", "sections", "sources"}
-_WRAPPED = re.compile(r"(?<=[^\s.!?:]) ?\n(?=[a-z])")
+_WRAPPED = re.compile(r"\n(?=[a-z])(?<![\n.!?:]\n)")
 _MAX_WARNINGS = 5
 
 # A record's number, and the record or what is wrong with it.
@@ -34,7 +35,7 @@ Numbered = Iterable[tuple[int, Any]]
 
 
 def read_json_lines(path: Path) -> Iterator[Passage]:
-    return _passages(path, _decode_lines(read_lines(path)), "L")
+    return _passages(path, _decode_lines(read_raw_lines(path)), "L")
 
 
 def read_json(path: Path) -> Iterator[Passage]:
@@ -60,20 +61,18 @@ def read_dpr(path: Path) -> Iterator[Passage]:
     return _passages(path, _decode_dpr(read_lines(path)), "L")
 
 
-def _decode_lines(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    decode = msgspec.json.Decoder().decode
+def _decode_lines(lines: Iterable[bytes | str]) -> Iterator[tuple[int, Any]]:
+    parse = msgspec.json.Decoder().decode
     for number, line in enumerate(lines, 1):
         try:
-            yield number, decode(line)
+            yield number, parse(line)
         except (ValueError, RecursionError):
-            if line.strip(" \t\n\x1a"):
-                yield number, _decode_leniently(line)
+            if text := (decode(line) if isinstance(line, bytes) else line).strip(" \t\n\x1a"):
+                yield number, _decode_leniently(text)
 
 
 def _decode_leniently(line: str) -> Any:
     """Python's own writer emits NaN and half surrogate pairs, which strict JSON forbids."""
-    import json
-
     try:
         record = json.loads(line, strict=False)
         return json.loads(json.dumps(record, ensure_ascii=False).encode("utf-8", "replace"))
@@ -130,15 +129,20 @@ def _passages(path: Path, records: Numbered, unit: str) -> Iterator[Passage]:
             problems.add(number, str(error))
             continue
         location = f"{name}#{unit}{number}"
-        # The cheap test first: this loop runs millions of times.
-        short = len(text) <= 2 * MAX_RECORD_WORDS or (len(text) < 2000 and text.isascii())
-        whole = short or (len(text) < 6000 and count_words(text) <= MAX_RECORD_WORDS)
-        for piece in (text,) if whole else split_text(text):
+        for piece in (text,) if _is_ordinary(text) else split_text(text):
             yield Passage(
                 f"{name}:{position}", identifier or name, title or stem, location, piece, "", date, position
             )
             position += 1
     problems.report(read_any=position > 0)
+
+
+def _is_ordinary(text: str) -> bool:
+    """Cheap tests first: this runs millions of times."""
+    if len(text) <= 2 * MAX_RECORD_WORDS:
+        return True
+    spaces = text.count(" ")
+    return len(text) < 6000 and (spaces if spaces * 12 > len(text) else count_words(text)) <= MAX_RECORD_WORDS
 
 
 def _fields(record: Any) -> tuple[str, str, str, str]:
@@ -148,9 +152,9 @@ def _fields(record: Any) -> tuple[str, str, str, str]:
             return "", "", record, ""
         raise record if isinstance(record, ValueError) else ValueError("is not a JSON object")
     text, title, identifier = record.get("text"), record.get("title"), record.get("id", record.get("_id"))
-    if len(record) == 3 and type(text) is type(title) is type(identifier) is str and "\n" not in text:
-        if text := text.strip():
-            return identifier, title, text, ""
+    usual = len(record) == 3 or (len(record) == 4 and record.get("metadata") == {})
+    if usual and type(text) is type(title) is type(identifier) is str and (text := text.strip()):
+        return identifier, title, _unwrapped(text) if "\n" in text else text, ""
     return _unusual_fields({key.strip().lower(): value for key, value in record.items()}, record)
 
 
@@ -171,10 +175,13 @@ def _unusual_fields(fields: Mapping[str, Any], record: Mapping[str, Any]) -> tup
             title, text = first.strip().strip('"'), rest.strip()
     if not text:
         raise ValueError('has no text in a "text" or "contents" field')
-    if "\n" in text:
-        text = _WRAPPED.sub(" ", text.replace("\r\n", "\n"))
     date = _first(described, _DATE_FIELDS)
-    return _first(fields, _ID_FIELDS), title, text, date and parse_date(date)
+    return _first(fields, _ID_FIELDS), title, _unwrapped(text), date and parse_date(date)
+
+
+def _unwrapped(text: str) -> str:
+    """The one change to a record's text: a line break inside a sentence would end that sentence."""
+    return _WRAPPED.sub(" ", text.replace("\r\n", "\n") if "\r" in text else text)
 
 
 def _first(fields: Mapping[str, Any], names: Iterable[str]) -> str:

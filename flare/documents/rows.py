@@ -33,6 +33,9 @@ def table_blocks(
             yield Block("paragraph", _distinct(cells)[0], locate(number))
         if len(filled) > 1 and _is_header(filled[0][1], filled) and not _is_list_of_fields(filled):
             names = filled.pop(0)[1]
+            merged = any(name and name == following for name, following in itertools.pairwise(names))
+            if merged and len(filled) > 1 and _is_header(filled[0][1], filled):
+                names = _stack([names, filled.pop(0)[1]])
     for number, cells in filled:
         if len(cells) > 1 and len(set(cells)) == 1:
             yield Block("paragraph", cells[0], locate(number))
@@ -57,12 +60,40 @@ def sheet_blocks(rows: Iterable[Row], locate: Callable[[int], str]) -> Iterator[
         elif not names and len(head) < 6 and all(_count(cells) == 1 for _, cells in head):
             yield from _titles(head, locate)
             continue
-        for number, cells in itertools.chain(head, group):
-            if cells == names:
+        edge = _side_table_edge(names, head)
+        beside = [(head[0][0] - 1, names[edge:])] if edge else []
+        names = names[:edge]
+        for number, cells in itertools.chain(head, group):  # noqa: B031
+            if edge:
+                beside.append((number, cells[edge:]))
+                cells = cells[:edge]
+            if cells == names or not any(cells):
                 continue
             is_note = _count(cells) == 1 and (not names or (cells[0].count(" ") > 2 and _count(names) > 1))
             text = _distinct(cells)[0] if is_note else _sentence(names, cells)
             yield Block("paragraph" if is_note else "row", text, locate(number))
+        if beside:
+            yield from sheet_blocks(beside, locate)
+
+
+def _side_table_edge(names: list[str], rows: list[Row]) -> int | None:
+    """The column at which another table starts, to the right of this one."""
+    named = [index for index, name in enumerate(names) if name]
+    if len(named) < 2 or not rows:
+        return None
+    for left, right in itertools.pairwise(named[1:-1]):
+        # An empty column may only be for looks; then both sides fill the same rows.
+        parted = right > left + 1 and not any(any(cells[left + 1 : right]) for _, cells in rows)
+        repeats = names[right] == names[named[0]]
+        if parted and (repeats or any(rows[-1][1][:right]) != any(rows[-1][1][right:])):
+            return right
+    edge = named[-1] + 1
+    outside = [(number, cells[edge:]) for number, cells in rows if any(cells[edge:])]
+    return (
+        edge
+        if len(outside) > 2 and _count(outside[0][1]) > 1 and _is_header(outside[0][1], outside)
+        else None
+    )
 
 
 def _find_header(rows: list[Row], previous: list[str]) -> int | None:

@@ -25,7 +25,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 
 def sniff_delimiter(text: str, default: str = ",") -> str:
-    """The delimiter that gives the most rows the same width. Title rows and decimal commas don't mislead it."""
+    """The one that gives the most rows the same width, whatever the title rows and decimal commas."""
     lines = text.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
     if hint := _EXCEL_HINT.fullmatch(lines[0]):
         return hint[1]
