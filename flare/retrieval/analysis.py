@@ -33,12 +33,14 @@ _STEMMERS = {
     "tr": "turkish",
 }
 # Thai, Lao, Burmese, Khmer, kana, Han and Hangul: spaces don't mark the words that people search for.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-    "\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_UNSPACED_RUN = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+    "\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+"
 )
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_INVISIBLE = ("\u00ad", "\u200c", "\u200d", "\u2060", "\ufeff")
+_INVISIBLE = frozenset("\u00ad\u200c\u200d\u2060\ufeff")
+_ASCII = bytes(range(128))
+# A quarter of English text. Other function words are indexed, so that "IT" and "The Who" can be found.
+_NEVER_INDEXED = "and are as by for from in is of on that the to was were which with"
 # Engines differ on "3.14", "U.S." and "it's", so each is handed these whole.
 _QUERY_WORD = re.compile(
     r"[^\s\x00-&(-+\-/:-@\[-^`{-\x7f\u2010-\u2018\u201a-\u206f\u3001-\u3004\u3008-\u3020]+"
@@ -46,12 +48,12 @@ _QUERY_WORD = re.compile(
 
 
 def analyzer_for(language: str) -> TextAnalyzer:
-    """Function words are kept, so that "IT" and "The Who" can be found. Queries drop them instead."""
     builder = (
         TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(100)).filter(Filter.lowercase())
     )
     if language in _STEMMERS:
         return builder.filter(Filter.stemmer(_STEMMERS[language])).filter(Filter.ascii_fold()).build()
+    builder = builder.filter(Filter.custom_stopword(_NEVER_INDEXED.split()))
     return builder.filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
 
@@ -86,9 +88,13 @@ def _prepare(text: str) -> str:
     if text.isascii():
         return text
     text = unicodedata.normalize("NFKC", text)
-    for character in _INVISIBLE:
+    # Most texts have only a few such characters, and scanning those is much quicker.
+    beyond_ascii = text.encode().translate(None, _ASCII).decode()
+    for character in _INVISIBLE.intersection(beyond_ascii):
         text = text.replace(character, "")
-    return _UNSPACED_RUN.sub(_characters_and_pairs, text)
+    return (
+        re.sub(_UNSPACED_RUN, _characters_and_pairs, text) if re.search(_UNSPACED_RUN, beyond_ascii) else text
+    )
 
 
 def _characters_and_pairs(run: re.Match[str]) -> str:

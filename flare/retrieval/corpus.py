@@ -5,7 +5,7 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -26,8 +26,8 @@ class Member:
     folder: Path
     # By language.
     shards: Mapping[str, Shard]
-    # Gives the passage with a location that the user can open.
-    locate: Callable[[Entry], Passage]
+    # Gives the passage with its score and a location that the user can open.
+    locate: Callable[[Entry, float], Passage]
     fingerprint: str
 
 
@@ -39,8 +39,8 @@ class Part:
     # The member's place in the corpus.
     index: int
 
-    def locate(self, entry: Entry) -> Passage:
-        return self.member.locate(entry)
+    def locate(self, entry: Entry, score: float = 0.0) -> Passage:
+        return self.member.locate(entry, score)
 
     @contextmanager
     def reading(self) -> Iterator[Shard]:
@@ -83,7 +83,7 @@ class Corpus:
             for score, entry, part in islice(ranked, depth):
                 seen += 1
                 if duplicates.is_new(entry.passage):
-                    found.append(replace(part.locate(entry), score=score))
+                    found.append(part.locate(entry, score))
                     if len(found) == top_k:
                         return found
             if seen < depth or depth >= _DEEPEST:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from flare.records import Passage
 
-# A number with its sign and separators, a word, or a symbol or vowel sign that changes the meaning.
-_TOKEN = re.compile(r"[^\W\d_]+|(?:(?<!\w)[-.])?\d+(?:[.,:/]\d+)*|[%‰$€£¥<>≤≥=≠±+✓✔✗✘\u0900-\u0eff]")
-_MINUS = re.compile("[−–](?=\\d)")
+# A word, a number with its sign and separators, or a symbol or vowel sign that changes the meaning.
+_TOKEN = r"[^\W\d_]+|(?:(?<!\w)[-.])?\d+(?:[.,:/]\d+)*|[%‰$€£¥<>≤≥=≠±+✓✔✗✘\u0900-\u0eff]"
+_NOT_ALPHANUMERIC = bytes(code for code in range(256) if not bytes([code]).isalnum())
 # A shorter passage may depend on its heading to say what it is about.
 _STANDS_ALONE = 200
 
@@ -17,20 +18,23 @@ class DuplicateFilter:
 
     def __init__(self, query_words: Iterable[str]) -> None:
         self._asked = frozenset(word.casefold() for word in query_words)
-        self._keys: dict[str, tuple[str, ...]] = {}
-        self._subjects: dict[tuple[str, ...], frozenset[str]] = {}
+        self._kept: dict[bytes, list[tuple[str, Passage]]] = {}
+        self._tokens = cache(_tokens)
 
     def is_new(self, passage: Passage) -> bool:
         text = passage.text if len(passage.text) >= _STANDS_ALONE else f"{passage.heading} {passage.text}"
-        if text not in self._keys:
-            self._keys[text] = _tokens(text)
-        key = self._keys[text]
-        # Copies often have other titles ("report (1)"), so a title counts only where the query asks about it.
-        subject = self._asked.intersection(_tokens(f"{passage.title} {passage.heading}"))
-        covered = self._subjects.get(key)
-        self._subjects[key] = subject.union(covered or ())
-        return covered is None or not subject <= covered
+        # Its ASCII letters tell most passages apart, at a twentieth of the cost of their tokens.
+        alike = self._kept.setdefault(text.casefold().encode().translate(None, _NOT_ALPHANUMERIC), [])
+        copies = [kept for other, kept in alike if self._tokens(other) == self._tokens(text)]
+        if copies and not self._subject(passage).difference(*map(self._subject, copies)):
+            return False
+        alike.append((text, passage))
+        return True
+
+    def _subject(self, passage: Passage) -> frozenset[str]:
+        """Copies often have other titles ("report (1)"), so only what the query asks about counts."""
+        return self._asked.intersection(self._tokens(f"{passage.title} {passage.heading}"))
 
 
-def _tokens(text: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall((text if text.isascii() else _MINUS.sub("-", text)).casefold()))
+def _tokens(text: str) -> list[str]:
+    return re.findall(_TOKEN, text.replace("−", "-").replace("–", "-").casefold())

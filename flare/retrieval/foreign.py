@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from flare.errors import InputError
@@ -30,7 +31,12 @@ def open_lucene_index(folder: Path, language: str | None) -> Member:
     if not shard.has_text():
         raise InputError(f"The Lucene index {folder} stores no text to cite. Build it again with --storeRaw.")
     fingerprint = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("segments_*"))))
-    return Member(folder, {language or "en": shard}, lambda entry: entry.passage, fingerprint.hexdigest())
+    return Member(
+        folder,
+        {language or "en": shard},
+        lambda entry, score: replace(entry.passage, score=score),
+        fingerprint.hexdigest(),
+    )
 
 
 def open_prebuilt(name: str, language: str | None) -> Member:

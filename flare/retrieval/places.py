@@ -35,7 +35,7 @@ class Locator:
         self._files = {file.number: file for file in files}
         self._places = places
 
-    def __call__(self, entry: Entry) -> Passage:
+    def __call__(self, entry: Entry, score: float) -> Passage:
         file, passage = self._files[entry.file], entry.passage
         stored, shown = file.read_as or file.path, self._places.show(file.path)
 
@@ -43,5 +43,9 @@ class Locator:
             return shown + value[len(stored) :] if value.startswith(stored) else value
 
         return replace(
-            passage, id=moved(passage.id), document=moved(passage.document), location=moved(passage.location)
+            passage,
+            id=moved(passage.id),
+            document=moved(passage.document),
+            location=moved(passage.location),
+            score=score,
         )

@@ -70,8 +70,9 @@ _SCRIPTS = {
     "ta": "\u0b80-\u0bff",
     "th": "\u0e00-\u0e7f",
 }
-_SCRIPT_RUN = re.compile("|".join(f"(?P<{name}>[{letters}]+)" for name, letters in _SCRIPTS.items()))
-_BEYOND_LATIN = re.compile("[\u0370-\u1dff\u1f00-\u1fff\u3040-\ud7af]")
+# Compiled on first use: these take longer than the rest of the import.
+_SCRIPT_RUN = "|".join(f"(?P<{name}>[{letters}]+)" for name, letters in _SCRIPTS.items())
+_BEYOND_LATIN = "[\u0370-\u1dff\u1f00-\u1fff\u3040-\ud7af]"
 _LOWER_CASE_LATIN_WORD = re.compile(r"(?<![A-Za-z])[a-z]{2,}")
 _WORD = re.compile(r"[^\W\d_]+")
 _PARTICLES = "al da das de dei del della der des di do dos du e el en et la las le les los sur te van von y"
@@ -96,10 +97,10 @@ def detect_language(text: str) -> str:
 
 
 def _main_script(text: str) -> str:
-    if text.isascii() or not _BEYOND_LATIN.search(text):
+    if text.isascii() or not re.search(_BEYOND_LATIN, text):
         return ""
     letters: Counter[str] = Counter()
-    for run in _SCRIPT_RUN.finditer(text):
+    for run in re.finditer(_SCRIPT_RUN, text):
         letters[str(run.lastgroup)] += len(run[0])
     if not letters:
         return ""

@@ -90,7 +90,9 @@ class LuceneShard:
         self._folder = folder
         self._analyzer = _analyzer(language)
         self._reader = _lucene("index.DirectoryReader").open(_directory(folder))
-        self._searcher = _lucene("search.IndexSearcher")(self._reader)
+        self._searcher = _lucene("search.IndexSearcher")(
+            self._reader, signature="(Lorg/apache/lucene/index/IndexReader;)V"
+        )
         self._searcher.setSimilarity(_lucene("search.similarities.BM25Similarity")(_K1, _B))
         self.size: int = self._reader.numDocs()
         self.counted: int = self._reader.getDocCount("contents")
