@@ -87,7 +87,7 @@ def _export(path: Path, format: str | None, output: Path | None) -> None:
 
     format = choose_format(format, output)
     events = read_events(path)
-    if output is None:
+    if output is None or output == Path("-"):
         if is_binary(format) and sys.stdout.isatty():
             raise InputError(f"A terminal cannot show a {format} file. Add -o report.{format}.")
         content = render(events, format)

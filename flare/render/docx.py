@@ -75,7 +75,7 @@ def _add_prose(document: Document, claims: tuple[Claim, ...]) -> None:
     for claim in claims:
         _add_claim(paragraph, claim)
         if claim.mark:
-            paragraph.add_run(f" ({claim.mark})", "Flag")
+            paragraph.add_run(f" ({claim.mark})", "Flag" if claim.needs_review else "Detail").italic = True
         if claim is not claims[-1]:
             paragraph.add_run(claim.gap)
 
@@ -193,7 +193,9 @@ def _define_styles(document: Document) -> None:
     for colour, names in colours.items():
         for name in names:
             styles[name].font.color.rgb = RGBColor.from_string(colour)
-    styles["Flag"].font.italic = styles["Notice"].font.italic = True
+    (rule,) = styles["Title"].element.xpath(".//w:bottom")
+    rule.getparent().replace(rule, _element("w:bottom", {"w:val": "single", "w:sz": "8", "w:color": _ACCENT}))
+    styles["Notice"].font.italic = True
     styles["Subtitle"].font.italic = False
     styles["Subtitle"].font.size = styles["Source"].font.size = Pt(9.5)
     styles["Heading 1"].paragraph_format.space_after = Pt(4)

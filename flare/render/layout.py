@@ -163,7 +163,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def tally(verdicts: Iterable[Verdict]) -> str:
     counts = Counter(verdicts)
-    names = VERDICT_WORDS | {"conflict": "with conflicting sources"}
+    names: dict[Verdict, str] = VERDICT_WORDS | {"conflict": "with conflicting sources"}
     kinds = ", ".join(f"{counts[verdict]:,} {words}" for verdict, words in names.items() if counts[verdict])
     return counted(counts.total(), "sentence") + (f": {kinds}." if kinds else ".")
 

@@ -15,7 +15,7 @@ from flare.render.terminal.keys import BINDINGS, HELP
 from flare.render.terminal.rows import BLANK, Row, Rows
 from flare.render.terminal.run import Run, failed_check, mentions
 from flare.render.terminal.steps import full_rows, plan_rows
-from flare.render.terminal.summary import LEGEND, heading_rows, summary_rows, what_if_rows, what_if_text
+from flare.render.terminal.summary import LEGEND, heading_rows, summary_rows, what_if_text
 from flare.render.terminal.theme import THEME
 from flare.render.terminal.widgets import Chosen, ConfidenceStrip, ReportView
 
@@ -204,7 +204,7 @@ class Inspector(App[None], inherit_bindings=False):
         if self._page == "keys":
             return "Keys", [*((keys, Text(use)) for keys, use in HELP), BLANK, ("signs", Text(LEGEND))]
         if self._page == "summary":
-            return "Summary", [*heading_rows(run), BLANK, *summary_rows(run), BLANK, *what_if_rows(run)]
+            return "Summary", [*heading_rows(run), BLANK, *summary_rows(run)]
         if self._page == "plan" or not run.steps:
             notes = [("note", literal(note)) for note in (run.end.notes if run.end else ())]
             rows = [*(plan_rows(run.plan) if run.plan else ()), *notes]
