@@ -49,6 +49,8 @@ class Settings:
     # A Wikipedia language code, or the URL of a wiki's api.php.
     wiki: str = "en"
     brave_url: str = "https://api.search.brave.com/res/v1/web/search"
+    # An e-mail address or URL for the User-Agent header, which Wikimedia asks for.
+    web_contact: str = ""
     # Private hosts whose pages may be fetched.
     web_hosts: tuple[str, ...] = ()
 

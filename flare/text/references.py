@@ -1,4 +1,4 @@
-"""English words that point back: "he", "it", "this", "However". Rules, not a parser, so they say when unsure."""
+"""English words that point back: "he", "it", "this", "However". These rules say when they are unsure."""
 
 import re
 
@@ -6,30 +6,31 @@ from flare.text.words import is_content_word
 
 _CONNECTIVE = re.compile(
     r"^(?:(?:However|Moreover|Furthermore|Additionally|In addition|Also|Nevertheless|Nonetheless|Meanwhile|"
-    r"Similarly|Likewise|Consequently|As a result|Therefore|Thus|Hence|Instead|In contrast|By contrast|Indeed|"
-    r"Conversely|On the other hand|In fact|Finally|Overall|Notably|Even so|Still|Again|In turn|For example|"
-    r"For instance|In particular|Accordingly|Besides|Subsequently|In conclusion|In summary|Yes|No),"
-    r"|But|And|Yet|Thus|Therefore|Hence)\s+"
+    r"Similarly|Likewise|Consequently|As a result|Therefore|Thus|Hence|Instead|In contrast|By contrast|"
+    r"Indeed|Conversely|On the other hand|In fact|Finally|Overall|Notably|Even so|Still|Again|In turn|"
+    r"For example|For instance|In particular|Accordingly|Besides|Subsequently|In conclusion|In summary|"
+    r"As such|Yes|No),|But|And|Yet|Thus|Therefore|Hence)\s+"
 )
 _INNER_CONNECTIVE = re.compile(r",\s(?:however|though|therefore|moreover|for example|by contrast|in turn),")
 _FRONTED = re.compile(
     r"^(?:In|On|At|By|After|Before|During|From|Since|Until|Between|Following|With|Under|For|Over|Throughout|"
-    r"Within|Around|As of|Today|Later)\b(?:[^,]|, \d{4}){0,70},\s+(?!\d{4})|^(?:In|By|From|Since) (?:\w+ )?\d{4}\s+"
+    r"Within|Around|As of|Today|Later)\b(?:[^,]|, \d{4}){0,70},\s+(?!\d{4})"
+    r"|^(?:In|By|From|Since) (?:\w+ )?\d{4}\s+"
 )
 _PRONOUN = re.compile(r"(he|she|it|they|his|her|its|their)\b(?!['’])", re.IGNORECASE)
 _EMPTY_IT = re.compile(
-    r"it (?:is|was|has been|can be|may be|seems|became|takes|took)\b(?: \w+){0,3} (?:that|whether)\b"
-    r"|it (?:is|was) (?:\w+ )?(?:possible|important|necessary|difficult|hard|easy|common|illegal) (?:to|for)\b",
+    r"it (?:is|was|has been|can be|may be|seems|became)\b(?: \w+){0,3} (?:that|whether)\b"
+    r"|it (?:is|was) (?:\w+ )?(?:possible|important|necessary|difficult|hard|easy|common) (?:to|for)\b",
     re.IGNORECASE,
 )
 _POINTER = re.compile(
     r"(?:this|these|that|those|such|both|another|others?|each|the (?:latter|former|other|same|rest|second|third)|"
     r"(?:some|many|most|one|two|all|none|each) of (?:these|them|those)|then|here|afterwards?|thereafter|"
-    r"examples|so)\b",
+    r"examples|so|in response|in return)\b",
     re.IGNORECASE,
 )
 _INNER_POINTER = re.compile(
-    r"\b(?:this|these|the (?:latter|former)|(?:that|the same|the following|the next|the previous) "
+    r"\b(?:this(?! day)|these|here|the latter|(?:that|the same|the following|the next|the previous) "
     r"(?:year|time|day|month|period)|(?:years?|months?|weeks?|days?) (?:later|earlier))\b",
     re.IGNORECASE,
 )

@@ -14,17 +14,17 @@ _CJK_CHARACTER = re.compile(f"[{_CJK}]")
 
 _FUNCTION_WORD_LIST = """
 a about above according across additionally after afterwards again against all almost along already also
-although always am among an and another any anyone anything are around as at be became because become becomes
-been before behind being below beside besides between beyond both but by can consequently could despite did do
-does doing done down due during each either else etc even ever every finally for from further furthermore had
-has have having he hence her here hers herself him himself his how however i if in including indeed instead
-into is it its itself just later least less like likewise many may me meanwhile might more moreover most much
-must my near neither never nevertheless no nonetheless nor not now of off often on once one only onto or other
-others otherwise our ours out over overall own per rather s same several shall she should similarly since so
-some still such than that the their theirs them themselves then there thereby therefore these they this those
-though through throughout thus to together too toward towards under unless unlike until up upon us various
-very via was we were what whatever when whenever where whereas whether which while who whom whose why will with
-within without would yet you your
+although always am among an and another any anyone anything are around as at be became because become
+becomes been before behind being below beside besides between beyond both but by can consequently could
+despite did do does doing done down due during each either else etc even ever every finally for from further
+furthermore had has have having he hence her here hers herself him himself his how however i if in including
+indeed instead into is it its itself just later least less like likewise many may me meanwhile might more
+moreover most much must my near neither never nevertheless no nonetheless nor not now of off often on once
+one only onto or other others otherwise our ours out over overall own per rather s same several shall she
+should similarly since so some still such than that the their theirs them themselves then there thereby
+therefore these they this those though through throughout thus to together too toward towards under unless
+unlike until up upon us various very via was we were what whatever when whenever where whereas whether which
+while who whom whose why will with within without would yet you your
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORD_LIST.split())
 COPIED_SHARE = 0.8

@@ -13,6 +13,7 @@ from flare.settings import Settings
 from flare.writing.job import Parts
 
 WRITER_AS_CHECKER = "writer"
+_TURN_TO_THE_WEB = ("verified", "crag")
 
 
 class NoDocuments:
@@ -26,9 +27,12 @@ def load_parts(
     """The corpus opens first: it is quicker than the model to show a mistake."""
     from flare.models.loading import load_model
 
+    web = load_web(settings)
     if retriever is None:
         retriever = load_retriever(settings)
-    web = load_web(settings)
+        # Methods with no step that turns to the web get it as their only source.
+        if web and not settings.corpus and settings.method not in _TURN_TO_THE_WEB:
+            retriever = web
     if model is None:
         model = load_model(settings)
     return Parts(model, retriever, load_evaluator(settings), load_checker(settings, model), web)

@@ -1,4 +1,4 @@
-"""CRAG (Yan et al., 2024): grade each search, keep only the relevant strips, and recover from a bad search."""
+"""CRAG (Yan et al., 2024): grade each search, keep the relevant strips, recover from a bad search."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from flare.writing.tools import Tools
 RELEVANT = 0.5
 IRRELEVANT = 0.1
 TITLES_NAMED = 12
+SHORT_QUERY = 4
 
 
 class Grader:
@@ -56,16 +57,26 @@ class Grader:
         grade, has_web = searches[0].grade, self._tools.parts.web is not None
         if grade == "correct" or (grade == "ambiguous" and not has_web):
             return tuple(searches)
-        rewritten = self.rewritten(query)
-        if grade == "incorrect" and rewritten != query:
+        if grade == "incorrect" and (rewritten := self.rewritten(query)) != query:
             searches.append(self.graded(self._tools.search(rewritten, top_k), query, strict=strict))
-        if has_web and searches[-1].grade != "correct":
-            # A small model's keywords can lose the point, so the query as asked is the fallback.
-            for web_query in dict.fromkeys((rewritten, query)):
-                searches.append(self.graded(self._tools.search_web(web_query, top_k), query, strict=strict))
-                if searches[-1].grade == "correct":
-                    break
+        if searches[-1].grade != "correct":
+            searches += self.ask_web(query, searches, top_k, strict=strict)
         return tuple(searches)
+
+    def ask_web(
+        self, query: str, earlier: Sequence[Search], top_k: int = 8, *, strict: bool = True
+    ) -> list[Search]:
+        """Nothing if there is no web source, or if it was asked in the `earlier` searches."""
+        searches: list[Search] = []
+        if self._tools.parts.web is None or any(search.source == "web" for search in earlier):
+            return searches
+        # A short query is keywords already, and a small model's rewrite can lose the point.
+        queries = [query] if len(query.split()) <= SHORT_QUERY else [self.rewritten(query), query]
+        for web_query in dict.fromkeys(queries):
+            searches.append(self.graded(self._tools.search_web(web_query, top_k), query, strict=strict))
+            if searches[-1].grade == "correct":
+                break
+        return searches
 
     def rewritten(self, query: str) -> str:
         prompts = self._prompts

@@ -24,6 +24,11 @@ def cut(passage: Passage) -> tuple[Strip, ...]:
     return _cut(passage.id, passage.title, passage.text)
 
 
+def with_own_pronoun(strip: Strip) -> str:
+    """The strip as it reads straight after the sentence before it."""
+    return without_connective(_tidy(strip.text))
+
+
 def in_context(passage: Passage, text: str) -> str:
     """`text` under the passage's title and heading, which often name what it is about."""
     label = ", ".join(filter(None, (passage.title, passage.heading)))
@@ -42,7 +47,7 @@ def _cut(passage_id: str, title: str, text: str) -> tuple[Strip, ...]:
 
 
 def _is_safe(antecedent: str, sentence: str, title: str) -> bool:
-    """A wrong guess would put a false sentence in the evidence, so only the document's own subject is filled in."""
+    """A wrong guess would falsify the evidence, so only the document's own subject is filled in."""
     stems = content_stems(antecedent)
     return bool(leading_pronoun(sentence) and stems) and stems <= content_stems(title)
 

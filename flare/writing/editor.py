@@ -1,0 +1,167 @@
+"""Self-RAG's critique (Asai et al., 2023), with graders in place of trained tokens: is an attempt fit to print?"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from flare.records import Candidate, Citation, Generation, Passage, Strip
+from flare.settings import Settings
+from flare.text.facts import is_negated, names, numbers
+from flare.text.references import capitalised, leading_pronoun, points_back, without_connective
+from flare.text.words import WORD, content_stems, count_words, coverage, is_copied, stem, words
+from flare.writing.critic import Critic, Judgement
+from flare.writing.prose import is_complete, plain_sentence
+from flare.writing.strips import with_own_pronoun
+
+# A rewrite that keeps less of its note has dropped the point; one that adds more has made its own.
+LEAST_KEPT = 0.45
+MOST_ADDED = 0.4
+_CHATTER = re.compile(r"^(?:Rewrite|Note|Sure|Here(?:'s| is)|I (?:am|'m|can))\b|\b[Tt]he notes?\b|:$")
+_HEDGE = re.compile(
+    r"\b(?:may|might|could|possibl[ey]|perhaps|probabl[ey]|likely|thought|believed|said|alleged(?:ly)?|reported(?:ly)?|"
+    r"estimat\w+|claim\w*|argu\w+|suggest\w*|suspect\w*|consider\w+|regarded|according|expected|rumou?r\w*)\b"
+)
+_LIMITS = (
+    r"about|around|roughly|approximately|some|estimated|nearly|almost|close to",
+    r"over|more than|at least|above|exceed\w*|or more",
+    r"under|less than|fewer than|up to|at most|below",
+)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    candidate: Candidate
+    judgement: Judgement
+    # Too close to a source's wording to pass as the report's own.
+    copied: bool = False
+
+    @property
+    def is_fit(self) -> bool:
+        return not self.candidate.objection
+
+
+class Editor:
+    def __init__(self, critic: Critic, settings: Settings) -> None:
+        self._critic = critic
+        self._settings = settings
+
+    def review(
+        self,
+        generation: Generation,
+        origin: str,
+        note: str,
+        passages: Sequence[Passage],
+        before: Sequence[str],
+        *,
+        restates: bool = True,
+    ) -> Attempt:
+        """`restates` is false for answers and translations, which need not keep the note's words."""
+        text = capitalised(without_connective(_unquoted(plain_sentence(generation.text), note)))
+        if fault := _fault_of_form(text, note, generation):
+            return Attempt(
+                Candidate(text, origin, generation.tokens, objection=fault), Judgement("unchecked")
+            )
+        judgement = self._critic.check(text, passages, before)
+        if judgement.passes and restates and (distortion := _distortion(text, note, passages)):
+            judgement = Judgement("partial", 0.0, judgement.citations, distortion)
+        copied = any(is_copied(text, passage.text) for passage in passages)
+        scores = self._scores(text, note, judgement, copied)
+        objection = "" if judgement.passes else judgement.note
+        if not objection and restates and coverage(note, text) < LEAST_KEPT and count_words(text) < 15:
+            objection = "It leaves out the point of its source."
+        candidate = Candidate(text, origin, generation.tokens, judgement.verdict, scores, objection)
+        return Attempt(candidate, judgement, copied)
+
+    def quotation(self, strip: Strip, passage: Passage, note: str, *, keeps_pronoun: bool) -> Attempt:
+        text = quoted_text(strip, keeps_pronoun=keeps_pronoun)
+        citations = (Citation(passage, (strip.text,)),)
+        if language := self._critic.unknown_language(passage.text):
+            judgement = Judgement(
+                "unchecked", 0.0, citations, f"The checker does not read this language ({language})."
+            )
+        else:
+            judgement = Judgement("supported", 1.0, citations)
+        scores = self._scores(text, note, judgement, True)
+        return Attempt(Candidate(text, "quotation", (), judgement.verdict, scores), judgement, True)
+
+    def _scores(self, text: str, note: str, judgement: Judgement, copied: bool) -> dict[str, float]:
+        relevance = coverage(note, text)
+        support = judgement.support if judgement.passes else 0.5 * (judgement.verdict == "partial")
+        specifics = {number.value for number in numbers(note)} | set(map(stem, names(note)))
+        kept = {number.value for number in numbers(text)} | content_stems(text)
+        usefulness = (len(specifics & kept) / len(specifics) if specifics else 1.0) * (0.0 if copied else 1.0)
+        settings = self._settings
+        total = (
+            settings.relevance_weight * relevance
+            + settings.support_weight * support
+            + settings.usefulness_weight * usefulness
+        )
+        scores = {"relevance": relevance, "support": support, "usefulness": usefulness, "total": total}
+        return {name: round(score, 3) for name, score in scores.items()}
+
+
+def quoted_text(strip: Strip, *, keeps_pronoun: bool) -> str:
+    """The source's own words. An omission is marked with "…", and a name put for a pronoun is in brackets."""
+    own = with_own_pronoun(strip)
+    text = own
+    if not keeps_pronoun and own != strip.plain and (pronoun := leading_pronoun(own)):
+        name = strip.plain[pronoun.start() : len(strip.plain) - len(own[pronoun.end() :])]
+        text = f"{own[: pronoun.start()]}[{name}]{own[pronoun.end() :]}"
+    source = without_connective(" ".join(strip.text.split()))
+    for aside in re.finditer(r"(\S+) \((?:[^()]|\([^()]*\))*\)(?= )", source):
+        if aside.group() not in own:
+            text = text.replace(f"{aside[1]} ", f"{aside[1]} … ", 1)
+    return text
+
+
+def is_verbatim(text: str, passages: Sequence[Passage]) -> bool:
+    return any(f" {' '.join(words(text))} " in f" {' '.join(words(passage.text))} " for passage in passages)
+
+
+def _unquoted(text: str, note: str) -> str:
+    wrapped = re.fullmatch(r'["“]([^"“”]+)["”]', text)
+    return wrapped[1] if wrapped and not note.startswith(('"', "“")) else text
+
+
+def _fault_of_form(text: str, note: str, generation: Generation) -> str:
+    if count_words(text) < 3:
+        return "It is not a sentence."
+    if generation.finish == "length" or (is_complete(note) and not is_complete(text)):
+        return "It breaks off."
+    if (_CHATTER.search(text) and not _CHATTER.search(note)) or text.endswith(("?", "？")):
+        return "It talks about the task."
+    if leading_pronoun(text) and not points_back(note):
+        return "It opens with a pronoun that refers to nothing."
+    own = words(text)
+    if len(own) > 8 and len(set(zip(own, own[1:], own[2:], strict=False))) < 0.75 * (len(own) - 2):
+        return "It goes round in circles."
+    return ""
+
+
+def _distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
+    """Changes that an entailment model tends to pass."""
+    sources = " ".join(f"{passage.title} {passage.text}" for passage in passages)
+    added = [word for word in WORD.findall(text) if content_stems(word) - content_stems(sources)]
+    if len(added) > max(2, MOST_ADDED * len(content_stems(text))):
+        return f"The source does not speak of: {', '.join(added)}."
+    whole = coverage(note, text) >= 0.6
+    if whole and (hedge := _HEDGE.search(note)) and not _HEDGE.search(text):
+        return f'It states as fact what the source qualifies with "{hedge.group()}".'
+    if is_negated(text) and not is_negated(sources):
+        return "It denies something that the source does not."
+    for number in numbers(text):
+        limits = [_limit(number.text, wording) for wording in (note, text)]
+        if number.text in note and not number.is_year and limits[0] != limits[1]:
+            return f"It changes how exact {number.text} is."
+    return ""
+
+
+def _limit(number: str, text: str) -> int | None:
+    for kind, wording in enumerate(_LIMITS):
+        if re.search(
+            rf"\b(?:{wording})\s+(?:US)?[$£€]?{re.escape(number)}\b|{re.escape(number)} (?:\w+ )?(?=or more)(?:{wording})",
+            text,
+            re.I,
+        ):
+            return kind
+    return None

@@ -1,0 +1,149 @@
+"""Paragraphs put in order and grouped under headings."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import median
+
+from flare.records import Request
+from flare.text.facts import missing_names, missing_numbers, numbers
+from flare.text.language import detect_language
+from flare.text.references import capitalised
+from flare.text.words import WORD, content_stems, coverage, is_content_word
+from flare.writing.prompts import Prompts, conversation, fill
+from flare.writing.selection import Paragraph
+from flare.writing.tools import Tools
+
+Group = tuple[str, list[Paragraph]]
+
+HEADING_WORDS = 7
+NOTE_WORDS = 50
+# Words that a heading may use though its section does not.
+_GENERIC = content_stems(
+    "history origins early later life career legacy impact effects causes background geography location climate "
+    "economy culture education politics government population demographics structure organisation role uses "
+    "properties types development growth aftermath response reception influence works beliefs discovery "
+    "production membership funding results finances overview functions spread events years death founding"
+)
+
+
+def sections(paragraphs: Sequence[Paragraph], subject: str, section_words: int) -> list[Group]:
+    """Sources' own titles and headings where they have them; "" where one must be written."""
+    by_title: dict[str, list[Paragraph]] = {}
+    for paragraph in paragraphs:
+        by_title.setdefault(paragraph.material.passage.title, []).append(paragraph)
+    groups: list[Group] = []
+    for title, own in sorted(by_title.items(), key=lambda item: _reading_order(item[1])):
+        own.sort(
+            key=lambda p: (
+                p.material.passage.document if p.material.rank is None else "",
+                p.material.rank or 0,
+                p.material.passage.position,
+            )
+        )
+        names_a_part = len(by_title) > 1 and own[0].material.weight < 1 or not subject and len(by_title) > 1
+        if names_a_part and title and sum(paragraph.words for paragraph in own) <= 3 * section_words:
+            groups.append((_without_subject(title, subject), own))
+            continue
+        for heading, run in groupby(own, key=lambda paragraph: paragraph.material.passage.heading):
+            if heading:
+                groups.append((heading, list(run)))
+            else:
+                parts = _split(list(run), section_words)
+                groups += [(title if names_a_part and part is parts[0] else "", part) for part in parts]
+    return groups
+
+
+def with_headings(groups: Sequence[Group], subject: str, prompts: Prompts, tools: Tools) -> list[Group]:
+    """Sections that end up with one heading become one section."""
+    unnamed = [paragraphs for heading, paragraphs in groups if not heading]
+    requests = [
+        Request(
+            conversation("", prompts.heading_examples, fill(prompts.heading, note=_digest(paragraphs))),
+            max_tokens=12,
+            until="line",
+        )
+        for paragraphs in unnamed
+    ]
+    proposals = iter(tools.generate_all(requests))
+    named: dict[str, Group] = {}
+    for heading, paragraphs in groups:
+        if not heading:
+            text = " ".join(paragraph.text for paragraph in paragraphs)
+            heading = _accepted(next(proposals).text, text, subject) or _key_phrase(text, subject)
+        named.setdefault(heading.lower(), (heading, []))[1].extend(paragraphs)
+    return list(named.values())
+
+
+def _without_subject(title: str, subject: str) -> str:
+    """Under the title "Honey bees", "Threats to honey bees" can be "Threats"."""
+    for joint in re.finditer(r",\s| (?:of|in|to|by|at|for) ", title):
+        if subject and content_stems(title[joint.end() :]) == content_stems(subject):
+            return title[: joint.start()]
+    return title
+
+
+def _reading_order(paragraphs: Sequence[Paragraph]) -> tuple[bool, float]:
+    """The document about the topic itself; then what is timeless; then the rest by the years they speak of."""
+    years = [number.value for paragraph in paragraphs for number in numbers(paragraph.text) if number.is_year]
+    return paragraphs[0].material.weight < 1, median(years) if years else 0
+
+
+def _split(paragraphs: list[Paragraph], section_words: int) -> list[list[Paragraph]]:
+    """Joins the most alike neighbours until the sections are long enough."""
+    wanted = max(1, round(sum(paragraph.words for paragraph in paragraphs) / section_words))
+    likeness = [
+        coverage(one.material.passage.text, other.material.passage.text)
+        + 0.3 / max(1, abs(other.material.passage.position - one.material.passage.position))
+        for one, other in zip(paragraphs, paragraphs[1:], strict=False)
+    ]
+    parts = [[paragraph] for paragraph in paragraphs]
+    while len(parts) > wanted:
+        sizes = [sum(paragraph.words for paragraph in part) / section_words for part in parts]
+        seam = max(range(len(likeness)), key=lambda i: likeness[i] - 0.15 * (sizes[i] + sizes[i + 1]))
+        parts[seam : seam + 2] = [parts[seam] + parts[seam + 1]]
+        del likeness[seam]
+    return parts
+
+
+def _digest(paragraphs: Sequence[Paragraph]) -> str:
+    share = max(20, NOTE_WORDS // len(paragraphs))
+    return " ".join(" ".join(p.text.split()[:share])[: 8 * share].rstrip(".,") + "." for p in paragraphs[:4])
+
+
+def _accepted(proposal: str, text: str, subject: str) -> str:
+    """A heading is not checked like a sentence, so it may bring no name or number of its own."""
+    heading = capitalised(proposal.strip().strip("#*\"'.: "))
+    own = content_stems(heading) - content_stems(subject)
+    grounded = own and len(own - content_stems(text) - _GENERIC) <= len(own) // 3
+    invents = missing_numbers(heading, f"{subject} {text}") or (
+        not heading.istitle()
+        and missing_names(heading, f"{subject} {text}")
+        and own - content_stems(text) - _GENERIC
+    )
+    same_language = detect_language(text) in ("en", "") or own <= content_stems(text)
+    return (
+        heading
+        if grounded and same_language and not invents and len(heading.split()) <= HEADING_WORDS
+        else ""
+    )
+
+
+def _key_phrase(text: str, subject: str) -> str:
+    """The run of content words that the section dwells on most."""
+    counts = Counter(
+        stem for word in WORD.findall(text) for stem in content_stems(word) - content_stems(subject)
+    )
+    phrases = []
+    for stretch in re.split(r"[,.;:()，。、]", text):
+        for is_content, run in groupby(
+            stretch.split(),
+            key=lambda w: is_content_word(w) and not w.endswith(("ed", "ly")) and not w[0].isdigit(),
+        ):
+            if is_content:
+                phrases.append(" ".join(list(run)[-3:])[:40])
+    best = max(
+        phrases, key=lambda phrase: sum(counts[stem] for stem in content_stems(phrase)), default="Details"
+    )
+    return capitalised(best.strip("\"'“”"))

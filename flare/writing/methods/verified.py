@@ -1,0 +1,217 @@
+"""The default method: plan from the evidence, then draft, search where unsure, check and repair each sentence."""
+
+from dataclasses import replace
+
+from flare.records import Candidate, End, Generation, Passage, Plan, Point, Request, Search, Sentence, Step
+from flare.text.language import detect_language
+from flare.text.words import coverage, is_content_word
+from flare.writing.brief import LANGUAGE_NAMES, read_brief
+from flare.writing.calibration import assess, calibrated_threshold
+from flare.writing.composer import Composer, note_of
+from flare.writing.conflicts import conflict_sentence
+from flare.writing.critic import Critic
+from flare.writing.cursor import Cursor
+from flare.writing.editor import Attempt, Editor, is_verbatim
+from flare.writing.grades import RELEVANT, Grader, relevant_passages
+from flare.writing.job import Job
+from flare.writing.method import Draft, Method
+from flare.writing.outline import Planner
+from flare.writing.prose import plain_sentence
+from flare.writing.queries import distinct, masked_query, question_queries
+from flare.writing.repeats import repeated
+from flare.writing.tools import Tools
+from flare.writing.trigger import lowest, word_spans
+
+SHORT_OF_TARGET = 0.85
+# Drafts asked for at once when a server can batch them.
+DRAFTS_AHEAD = 8
+
+
+class Verified(Method):
+    def __init__(self, job: Job, tools: Tools) -> None:
+        super().__init__(job, tools)
+        self._brief = read_brief(job.topic, job.settings.instructions)
+        self._grader = Grader(tools, job.prompts)
+        self._critic = Critic(tools)
+        self._editor = Editor(self._critic, job.settings)
+        self._composer = Composer(job, self._brief)
+        self._cursor = Cursor(())
+        self._passages: dict[str, Passage] = {}
+        self._written: list[str] = []
+        self._confidences: list[float] = []
+        self._ahead: dict[tuple[object, ...], Generation] = {}
+
+    def plan(self) -> Plan:
+        plan = Planner(self.job, self._brief, self.tools, self._grader).plan()
+        sources = detect_language(" ".join(passage.text[:300] for passage in plan.passages[:3])) or "en"
+        language = self._brief.language or sources
+        if unread := [code for code in (language, sources) if not self.tools.parts.checker.covers(code)]:
+            name = LANGUAGE_NAMES.get(unread[0], unread)[0]
+            warning = (
+                f"The checker does not read {name}, so sentences are unchecked except for their numbers."
+            )
+            plan = replace(plan, notes=(*plan.notes, warning))
+        if language != sources and not self.job.outline:
+            plan = replace(
+                plan, sections=tuple(replace(s, heading=self._translated(s.heading)) for s in plan.sections)
+            )
+        return plan
+
+    def absorb(self, work: Plan | Step) -> None:
+        if isinstance(work, Plan):
+            self._passages = {passage.id: passage for passage in work.passages}
+            self._cursor = Cursor(work.sections)
+            return
+        if work.draft_confidence is not None:
+            self._confidences.append(work.draft_confidence)
+        if work.sentence:
+            self._written.append(work.sentence.text)
+        self._cursor.advance(work.sentence)
+
+    def ending(self) -> End | None:
+        if self._cursor.point:
+            return None
+        written, wanted = self._cursor.words, self.settings.words
+        if written >= SHORT_OF_TARGET * wanted or self._cursor.left_evidence_unused:
+            return End("length")
+        return End("evidence", (f"The report stops at {written} of {wanted} words: the evidence ran out.",))
+
+    def draft(self) -> Draft:
+        point = self._cursor.current()
+        if point.role == "conflict":
+            return Draft(Generation(()))
+        request = self._request(point, self._cursor.keeps_pronoun)
+        if _key(request) not in self._ahead:
+            requests = [request]
+            if self.settings.server:
+                upcoming = self._cursor.upcoming(DRAFTS_AHEAD - 1)
+                requests += [self._request(*ahead) for ahead in upcoming if ahead[0].role != "conflict"]
+            requests = [request for request in requests if _key(request) not in self._ahead]
+            self._ahead.update(zip(map(_key, requests), self.tools.generate_all(requests), strict=True))
+        threshold = self.settings.threshold
+        if threshold is None:
+            threshold = calibrated_threshold(self._confidences)
+        return assess(self._ahead.pop(_key(request)), self._note(point), threshold)
+
+    def search(self, draft: Draft) -> tuple[Search, ...]:
+        if not draft.doubts or draft.threshold is None:
+            return ()
+        tokens, mask = draft.generation.tokens, min(self.settings.mask_threshold, draft.threshold)
+        if self.settings.query == "question":
+            queries = question_queries(tokens, mask, f"{self._brief.subject}:", self.job.prompts, self.tools)
+        else:
+            queries = [masked_query(tokens, mask, self.job.topic)]
+        top_k = self.settings.top_k or 3
+        return tuple(search for query in queries for search in self._grader.find(query, top_k))
+
+    def settle(self, draft: Draft, searches: tuple[Search, ...]) -> Step:
+        point = self._cursor.current()
+        step = Step(0, "withheld", heading=self._cursor.heading, opens_paragraph=point.opens_paragraph)
+        if point.role == "conflict":
+            sides = [(strip, self._passages[strip.passage_id]) for strip in point.strips]
+            return replace(step, outcome="committed", sentence=conflict_sentence(sides))
+
+        attempts = self._attempts(point, draft.generation, searches)
+        chosen = self._choose(attempts)
+        candidates = [attempt.candidate for attempt in attempts]
+        if not chosen:
+            return replace(step, candidates=tuple(candidates))
+        text, judgement = chosen.candidate.text, chosen.judgement
+        checks = self.tools if judgement.verdict != "unchecked" else None
+        if earlier := repeated(text, self._written, self._brief.subject, checks):
+            objection = f"It repeats: {earlier}"
+            marked = [replace(c, objection=objection) if c is chosen.candidate else c for c in candidates]
+            return replace(step, outcome="repeat", candidates=tuple(marked))
+        citations = judgement.citations if judgement.verdict != "unsupported" else ()
+        confidence = _confidence(chosen.candidate, draft)
+        quoted = chosen.copied and chosen.is_fit
+        sentence = Sentence(
+            text, citations, judgement.verdict, quoted, confidence, bool(searches), judgement.note
+        )
+        return replace(step, outcome="committed", sentence=sentence, candidates=tuple(candidates))
+
+    def _attempts(self, point: Point, draft: Generation, searches: tuple[Search, ...]) -> list[Attempt]:
+        """The draft; if it will not do, a repair from the evidence; and last, the source's own words."""
+        note, own = self._note(point), [self._passages[strip.passage_id] for strip in point.strips]
+        language = self._composer.language_for(note, own[0].text)
+        restates = point.role == "fact" and not language
+        # A doubtful word may be right, and backed by a passage that the search has just found.
+        found = [p for p in relevant_passages(searches, RELEVANT) if coverage(draft.text, p.text) >= 0.5]
+        passages = distinct(own + found)
+
+        def reviewed(generation: Generation, origin: str) -> Attempt:
+            return self._editor.review(generation, origin, note, passages, self._written, restates=restates)
+
+        best = max(point.strips, key=lambda strip: (not strip.dependent, strip.relevance))
+        attempts = [reviewed(draft, "draft")]
+        if not attempts[0].is_fit:
+            evidence = note if point.role == "fact" else best.plain
+            attempts.append(
+                reviewed(
+                    self.tools.generate(self._composer.restate(evidence, language, closely=True)), "repair"
+                )
+            )
+
+        last = attempts[-1]
+        nearly_copied = last.is_fit and last.copied and not is_verbatim(last.candidate.text, passages)
+        if nearly_copied:
+            objection = (
+                "It is too close to its source to be a rewrite, and not close enough to be a quotation."
+            )
+            attempts[-1] = replace(last, candidate=replace(last.candidate, objection=objection))
+        translates = bool(language) and bool(self._brief.language)
+        needed = (
+            not last.is_fit
+            and not translates
+            and self._cursor.is_needed
+            and self.settings.unsupported == "withhold"
+        )
+        if nearly_copied or needed:
+            strip = (
+                max(point.strips, key=lambda s: coverage(last.candidate.text, s.plain))
+                if nearly_copied
+                else best
+            )
+            strip = point.strips[0] if strip.dependent else strip
+            keeps_pronoun = self._cursor.keeps_pronoun and strip is point.strips[0]
+            attempts.append(
+                self._editor.quotation(
+                    strip, self._passages[strip.passage_id], note, keeps_pronoun=keeps_pronoun
+                )
+            )
+        return attempts
+
+    def _choose(self, attempts: list[Attempt]) -> Attempt | None:
+        eligible = [attempt for attempt in attempts if attempt.is_fit]
+        if not eligible and self.settings.unsupported == "flag":
+            eligible = [attempt for attempt in attempts if not attempt.judgement.passes]
+        return max(eligible, key=lambda attempt: attempt.candidate.scores["total"], default=None)
+
+    def _note(self, point: Point) -> str:
+        return note_of(point.strips, follows_source=self._cursor.keeps_pronoun)
+
+    def _request(self, point: Point, keeps_pronoun: bool) -> Request:
+        note = note_of(point.strips, follows_source=keeps_pronoun)
+        language = self._composer.language_for(note, self._passages[point.strips[0].passage_id].text)
+        return (
+            self._composer.answer(note, language)
+            if point.role == "answer"
+            else self._composer.restate(note, language)
+        )
+
+    def _translated(self, heading: str) -> str:
+        if not heading:
+            return heading
+        request = replace(self._composer.translate(heading, self._brief.language), max_tokens=24)
+        reply = plain_sentence(self.tools.generate(request).text).strip('".:')
+        return reply if reply and len(reply) <= 2 * len(heading) + 10 else heading
+
+
+def _key(request: Request) -> tuple[object, ...]:
+    return request.messages
+
+
+def _confidence(candidate: Candidate, draft: Draft) -> float | None:
+    if candidate.origin == "repair":
+        return lowest(word_spans(candidate.tokens, is_content_word))
+    return draft.confidence

@@ -1,0 +1,223 @@
+"""The plan of a verified report: a title, an opening and sections, down to the evidence for each sentence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flare.records import Passage, Plan, PlannedSection, Point, Strip
+from flare.text.language import detect_language
+from flare.text.references import leading_pronoun
+from flare.text.words import content_stems, count_words, coverage
+from flare.writing.brief import Brief
+from flare.writing.conflicts import rival_of
+from flare.writing.gathering import Evidence, Gatherer, Material
+from flare.writing.grades import IRRELEVANT, RELEVANT, Grader, relevant_passages
+from flare.writing.headings import Group, sections, with_headings
+from flare.writing.job import Job
+from flare.writing.queries import distinct
+from flare.writing.selection import Paragraph, Selector
+from flare.writing.strips import cut, in_context, with_own_pronoun
+from flare.writing.tools import Tools
+
+# A sentence comes out a little shorter than its source.
+SOURCE_WORDS_PER_WORD = 1.1
+FUSED_WORDS = 30
+ANSWER_STRIPS = 3
+_OPEN_HEADINGS = content_stems(
+    "introduction overview background summary conclusion conclusions key facts details"
+)
+
+
+class Planner:
+    def __init__(self, job: Job, brief: Brief, tools: Tools, grader: Grader) -> None:
+        self._job = job
+        self._brief = brief
+        self._tools = tools
+        self._grader = grader
+        self._evidence = Evidence()
+        self._rivals: dict[tuple[str, int], Passage] = {}
+        self._notes: list[str] = []
+
+    def plan(self) -> Plan:
+        settings = self._job.settings
+        self._evidence = Gatherer(
+            self._tools, self._grader, self._brief, settings.top_k, settings.words
+        ).gather()
+        fits = {heading: self._fit(heading) for heading in self._job.outline}
+        selector = Selector(list(self._evidence.materials.values()), self._brief)
+        budget = round(settings.words * SOURCE_WORDS_PER_WORD)
+
+        opening = self._opening(selector, budget, fits)
+        left = budget - sum(point_words(point) for point in opening)
+        groups = self._users_sections(selector, left, fits) if fits else self._own_sections(selector, left)
+        planned = [("", opening, sum(map(point_words, opening)))]
+        for heading, paragraphs in groups:
+            words = sum(paragraph.words for paragraph in paragraphs)
+            last = replace(paragraphs[-1], strips=paragraphs[-1].strips + selector.spare(paragraphs[-1]))
+            planned.append(
+                (heading, [p for part in (*paragraphs[:-1], last) for p in self._points(part)], words)
+            )
+        if not any(points for _, points, _ in planned):
+            raise self._grader.refusal(self._job.topic, self._evidence.searches)
+
+        scale = settings.words / sum(words for _, _, words in planned)
+        used = {strip.passage_id for _, points, _ in planned for point in points for strip in point.strips}
+        return Plan(
+            self._brief.title,
+            tuple(
+                PlannedSection(h, tuple(points), round(words * scale))
+                for h, points, words in planned
+                if points
+            ),
+            tuple(self._evidence.searches),
+            tuple(passage for passage in self._passages() if passage.id in used),
+            tuple(self._notes),
+        )
+
+    def _opening(self, selector: Selector, budget: int, fits: dict[str, dict[str, float]]) -> list[Point]:
+        if self._brief.is_question:
+            return self._answer(selector)
+        titles = {material.passage.title for material in self._evidence.materials.values()}
+        has_own_opening = bool(fits) and content_stems(next(iter(fits))) <= _OPEN_HEADINGS
+        if has_own_opening or (not self._brief.subject and len(titles) > 1):
+            return []
+        # A short report is one paragraph.
+        words = budget if budget < 110 and not fits else min(110, max(30 if fits else 50, budget // 5))
+        paragraph = selector.opening(words)
+        if not paragraph:
+            return []
+        return self._points(paragraph)
+
+    def _answer(self, selector: Selector) -> list[Point]:
+        """The best strip of each of the best passages: one may name the thing and another tell of it."""
+        bests = [max(m.strips, key=lambda strip: strip.relevance) for m in self._evidence.materials.values()]
+        best, *others = sorted(bests, key=lambda strip: -strip.relevance)
+        strips = [best]
+        unanswered = content_stems(self._brief.subject) - content_stems(best.plain)
+        for other in others:
+            if (
+                len(strips) < ANSWER_STRIPS
+                and other.relevance >= RELEVANT
+                and unanswered & content_stems(other.plain)
+            ):
+                strips.append(other)
+                unanswered -= content_stems(other.plain)
+        selector.take([best])
+        if conflict := self._conflict(best):
+            return [conflict]
+        if best.dependent and best.index:
+            strips.insert(0, cut(self._evidence.materials[best.passage_id].passage)[best.index - 1])
+        return [Point(tuple(strips), role="answer")]
+
+    def _own_sections(self, selector: Selector, words: int) -> list[Group]:
+        paragraphs = selector.body(words)
+        groups = sections(paragraphs, self._brief.subject, max(75, words // 8))
+        return with_headings(groups, self._brief.subject, self._job.prompts, self._tools)
+
+    def _users_sections(
+        self, selector: Selector, words: int, fits: dict[str, dict[str, float]]
+    ) -> list[Group]:
+        """Specific headings choose first, and each passage goes where it fits best."""
+        chosen: dict[str, list[Paragraph]] = {}
+        waiting = sorted(
+            fits, key=lambda heading: (content_stems(heading) <= _OPEN_HEADINGS, len(fits[heading]))
+        )
+        first = next(iter(fits))
+        if content_stems(first) <= _OPEN_HEADINGS and (opening := selector.opening(words // len(fits))):
+            chosen[first] = [opening]
+            words -= opening.words
+            waiting.remove(first)
+        for position, heading in enumerate(waiting):
+
+            def fit(material: Material, heading: str = heading) -> float:
+                own = fits[heading].get(material.passage.id, 0.0)
+                return (
+                    own
+                    if own >= 0.8 * max(other.get(material.passage.id, 0.0) for other in fits.values())
+                    else own / 10
+                )
+
+            paragraphs = selector.body(max(20, words // (len(waiting) - position)), fit)
+            chosen[heading] = sorted(
+                paragraphs, key=lambda p: (p.material.passage.title, p.material.passage.position)
+            )
+            words -= sum(paragraph.words for paragraph in paragraphs)
+        self._notes += [f'The sources have nothing for the section "{h}".' for h in fits if not chosen[h]]
+        return [(heading, chosen[heading]) for heading in fits if chosen[heading]]
+
+    def _fit(self, heading: str) -> dict[str, float]:
+        """How well each passage suits one of the user's headings. A heading that nothing suits is given up."""
+        materials = self._evidence.materials
+        if content_stems(heading) <= _OPEN_HEADINGS | content_stems(self._brief.subject):
+            return dict.fromkeys(materials, IRRELEVANT)
+        wanted = " ".join(
+            w for w in heading.split() if not content_stems(w) & content_stems(self._brief.subject)
+        )
+        for keywords in (wanted, None):
+            keywords = keywords or self._grader.rewritten(wanted)
+            search = self._grader.graded(self._tools.search(f"{self._brief.subject} {keywords}", 10))
+            self._evidence.searches.append(search)
+            for passage in relevant_passages([search], RELEVANT):
+                if coverage(self._brief.subject, in_context(passage, passage.text)) == 1:
+                    self._evidence.add(Material(passage, cut(passage), RELEVANT))
+            worded = {key: _wording_fit(keywords, material.passage) for key, material in materials.items()}
+            shortlist = sorted(filter(worded.get, worded), key=lambda key: -worded[key])[:10]
+            texts = [in_context(materials[key].passage, materials[key].passage.text) for key in shortlist]
+            scores = self._grader.relevance(f"{self._brief.subject} {wanted}", texts)
+            fit = {key: (worded[key] + score) / 2 for key, score in zip(shortlist, scores, strict=True)}
+            if fit := {
+                key: value for key, value in fit.items() if value >= max(0.3, 0.6 * max(fit.values()))
+            }:
+                return fit
+        return {}
+
+    def _points(self, paragraph: Paragraph) -> list[Point]:
+        points: list[Point] = []
+        for strip in paragraph.strips:
+            if (strip.passage_id, strip.index) in self._rivals:
+                continue
+            if conflict := self._conflict(strip):
+                points.append(conflict)
+            elif points and _fuses(points[-1], strip):
+                points[-1] = Point((*points[-1].strips, strip))
+            else:
+                points.append(Point((strip,)))
+        return [replace(point, opens_paragraph=point is points[0]) for point in points]
+
+    def _conflict(self, strip: Strip) -> Point | None:
+        source = self._evidence.materials[strip.passage_id].passage
+        # The disagreeing document need not be about the topic, so search with the sentence itself.
+        nearby = self._tools.search(strip.plain, 5).passages
+        if not self._tools.parts.checker.covers(detect_language(source.text) or "en"):
+            return None
+        if found := rival_of(strip, source, nearby, self._tools):
+            rival, passage = found
+            self._rivals[rival.passage_id, rival.index] = passage
+            self._rivals[strip.passage_id, strip.index] = source
+            return Point((strip, rival), role="conflict")
+        return None
+
+    def _passages(self) -> Sequence[Passage]:
+        return distinct([*(m.passage for m in self._evidence.materials.values()), *self._rivals.values()])
+
+
+def point_words(point: Point) -> int:
+    strips = point.strips[:1] if point.role == "answer" else point.strips
+    return sum(count_words(strip.plain) for strip in strips)
+
+
+def _wording_fit(keywords: str, passage: Passage) -> float:
+    return max(
+        1.5 * coverage(keywords, f"{passage.title} {passage.heading}"), coverage(keywords, passage.text)
+    )
+
+
+def _fuses(point: Point, strip: Strip) -> bool:
+    """Two short sentences about one thing make one better sentence."""
+    last = point.strips[-1]
+    return (
+        point.role == "fact"
+        and len(point.strips) == 1
+        and strip.index == last.index + 1
+        and bool(leading_pronoun(with_own_pronoun(strip)))
+        and count_words(f"{last.plain} {strip.plain}") <= FUSED_WORDS
+    )
