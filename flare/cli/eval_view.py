@@ -9,24 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from flare.cli.console import say
-from flare.evaluation.results import BASELINE, Outcome, Results
+from flare.evaluation.plot import PLOT_FILE, text_plot
+from flare.evaluation.results import BASELINE, Outcome, Results, label_of
 from flare.evaluation.scoring import COSTS
 from flare.evaluation.statistics import Estimate
 from flare.text.safe import one_line
 
-_LABELS = {
-    "f1": "F1",
-    "mrr": "MRR",
-    "ndcg_at_10": "nDCG@10",
-    "recall_at_100": "recall@100",
-    "search_rate": "sentences that searched",
-}
 _NOT_SHARES = ("gold_facts_per_100_words", "words", "ndcg_at_10", "mrr", *COSTS)
 _ONLY_IF_ANY = ("refused", "failed")
-
-
-def label_of(measure: str) -> str:
-    return _LABELS.get(measure, measure.replace("_", " "))
 
 
 def show_results(results: Results, format: str) -> None:
@@ -41,6 +31,10 @@ def show_results(results: Results, format: str) -> None:
         console.print("Costs are means for one item. Intervals are 95% bootstrap intervals over items.")
         if any(outcome.differences for outcome in results.outcomes):
             console.print("Differences are paired; * marks an interval that leaves out zero.")
+        if results.sweep:
+            console.print(Text("\n" + text_plot(results, min(console.width, 80))), soft_wrap=True)
+    if results.sweep:
+        say(f"The plot is in {results.folder / PLOT_FILE}")
     say(f"Results, predictions and traces are in {results.folder}")
 
 
@@ -61,12 +55,11 @@ def _table(outcomes: Sequence[Outcome]) -> Table:
 
 
 def _row(outcome: Outcome, measure: str) -> list[str]:
-    name = outcome.method if outcome.threshold is None else f"{outcome.method} {outcome.threshold:g}"
     difference = outcome.differences.get(measure)
     cells = _cells(difference, measure, sign="+") if outcome.differences else ["", ""]
     if difference and difference.interval and difference.interval[0] * difference.interval[1] > 0:
         cells[0] = f"*{cells[0]}"
-    return [name, *_cells(outcome.measures[measure], measure), *cells]
+    return [outcome.label, *_cells(outcome.measures[measure], measure), *cells]
 
 
 def _cells(figure: Estimate | None, measure: str, sign: str = "") -> list[str]:

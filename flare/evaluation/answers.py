@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from flare.text.words import words
+from flare.writing.reasoning.conclusions import answer_in
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
-_ANSWER = re.compile(r"\banswer is\b[:\s]*", re.IGNORECASE)
 
 
 def normalize(text: str) -> str:
@@ -18,8 +18,8 @@ def normalize(text: str) -> str:
 def final_answer(sentences: Sequence[str]) -> str:
     """What follows the last "answer is"; empty if there is none."""
     for sentence in reversed(sentences):
-        if len(pieces := _ANSWER.split(sentence)) > 1:
-            return pieces[-1].strip().rstrip(".。").strip('"“” ')
+        if "answer is" in sentence.lower():
+            return answer_in(sentence)
     return ""
 
 

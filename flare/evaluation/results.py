@@ -11,6 +11,17 @@ from flare.evaluation.statistics import Estimate, estimate, paired_difference
 
 RESULTS_VERSION = 1
 BASELINE = "once"
+_LABELS = {
+    "f1": "F1",
+    "mrr": "MRR",
+    "ndcg_at_10": "nDCG@10",
+    "recall_at_100": "recall@100",
+    "search_rate": "sentences that searched",
+}
+
+
+def label_of(measure: str) -> str:
+    return _LABELS.get(measure, measure.replace("_", " "))
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,10 @@ class Outcome:
     folder: Path
     # Set for the points of a sweep.
     threshold: float | None = None
+
+    @property
+    def label(self) -> str:
+        return self.method if self.threshold is None else f"{self.method} {self.threshold:g}"
 
     def value(self, measure: str) -> float | None:
         return _value(self.measures.get(measure))

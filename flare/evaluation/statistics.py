@@ -35,10 +35,20 @@ def paired_difference(ratios: Sequence[Ratio], baseline: Sequence[Ratio]) -> Est
     return _summarise(_resampled(ratios) - _resampled(baseline), len(ratios))
 
 
-def roc_auc(positives: Sequence[float], negatives: Sequence[float]) -> float | None:
+def roc_auc(positives: Sequence[float], negatives: Sequence[float]) -> Estimate | None:
     """The chance that a positive scores above a negative; ties count half."""
     if not positives or not negatives:
         return None
+    random = np.random.default_rng(0)
+    draws = (
+        _area(random.choice(positives, len(positives)), random.choice(negatives, len(negatives)))
+        for _ in range(RESAMPLES)
+    )
+    areas = np.array([_area(np.array(positives), np.array(negatives)), *draws])
+    return _summarise(areas, min(len(positives), len(negatives)))
+
+
+def _area(positives: NDArray[np.float64], negatives: NDArray[np.float64]) -> float:
     ordered = np.sort(negatives)
     beaten = np.searchsorted(ordered, positives, "left") + np.searchsorted(ordered, positives, "right")
     return float(beaten.mean() / 2 / len(negatives))

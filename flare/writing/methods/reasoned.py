@@ -1,0 +1,170 @@
+"""`verified` on a question: gather evidence hop by hop, check each step of the reasoning, then the answer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flare.records import Candidate, Generation, Passage, Plan, PlannedSection, Point, Search, Step, Token
+from flare.text.facts import missing_numbers
+from flare.text.words import coverage, is_content_word, words
+from flare.writing.citations import is_quotation
+from flare.writing.continuation import Continuation
+from flare.writing.critic import Judgement
+from flare.writing.job import Job
+from flare.writing.method import Draft
+from flare.writing.prose import plain_sentence
+from flare.writing.queries import distinct, masked_query
+from flare.writing.reasoning import conclusions
+from flare.writing.reasoning.evidence import Evidence, Findings, Gatherer, shown
+from flare.writing.reasoning.mentions import locate, titles_in
+from flare.writing.reasoning.steps import StepCritic
+from flare.writing.tools import Tools
+from flare.writing.trigger import lowest, under, word_spans
+
+THRESHOLD = 0.5
+
+
+class Reasoned(Continuation):
+    """Evidence only grows, at its end: later hops need the earlier evidence, as does the prefix cache."""
+
+    def __init__(self, job: Job, tools: Tools) -> None:
+        super().__init__(job, tools)
+        self._critic = StepCritic(tools)
+        self._evidence: Evidence = []
+
+    def plan(self) -> Plan:
+        gatherer = Gatherer(self.job.topic, self.tools, self.top_k)
+        gatherer.begin()
+        found = gatherer.found
+        section = PlannedSection("", tuple(map(Point, found.groups)))
+        return Plan(self.job.topic, (section,), tuple(found.searches), tuple(_passages(found.evidence)))
+
+    def absorb(self, work: Plan | Step) -> None:
+        super().absorb(work)
+        if isinstance(work, Plan):
+            groups = [point.strips for section in work.sections for point in section.points]
+            self._evidence = Findings(list(work.searches), groups).evidence
+        else:
+            passages = {passage.id: passage for search in work.searches for passage in search.passages}
+            self._evidence += [(passages[name], texts) for name, texts in work.memo["evidence"]]
+
+    def draft(self) -> Draft:
+        generation = self.write(shown(self._evidence))
+        threshold = THRESHOLD if self.settings.threshold is None else self.settings.threshold
+        spans = word_spans(generation.tokens, is_content_word)
+        return Draft(generation, lowest(spans), threshold, under(spans, threshold))
+
+    def settle(self, draft: Draft, searches: tuple[Search, ...]) -> Step:
+        """The searching is done here, because a failed check calls for it as a doubt does."""
+        gatherer = Gatherer(self.job.topic, self.tools, self.top_k, self._evidence)
+        step = self._reason(draft, gatherer)
+        found = gatherer.found
+        return replace(
+            step,
+            sentence=step.sentence and replace(step.sentence, retrieved=bool(found.searches)),
+            searches=tuple(found.searches),
+            memo={**step.memo, "evidence": [(passage.id, texts) for passage, texts in found.evidence]},
+        )
+
+    def _reason(self, draft: Draft, gatherer: Gatherer) -> Step:
+        step = self.commit(draft.generation, (), retrieved=False)
+        if not step.sentence or step.memo["concludes"]:
+            return self._conclude(step, gatherer)
+        judgement = self._critic.check(step.sentence.text, _passages(self._evidence), self._said())
+        if draft.doubts or not judgement.passes:
+            gatherer.look_up(
+                masked_query(draft.generation.tokens, self.settings.mask_threshold, self.job.topic)
+            )
+        if not judgement.passes and gatherer.found.groups:
+            evidence = self._evidence + gatherer.found.evidence
+            rewrite = self.write(shown(evidence), hint=draft.generation.text)
+            step = _instead_of(
+                step, judgement.note, self.commit(rewrite, (), retrieved=True), "rewrite", rewrite
+            )
+            if not step.sentence or step.memo["concludes"]:
+                return self._conclude(step, gatherer)
+            judgement = self._critic.check(step.sentence.text, _passages(evidence), self._said())
+        if repair := self._critic.repair(step.sentence.text, judgement, self._said()):
+            step = _instead_of(step, judgement.note, self._dictated(repair[0]), "repair")
+            judgement = repair[1]
+        if step.sentence and judgement.verdict == "supported":
+            gatherer.follow_names(step.sentence.text)
+        return _judged(step, judgement)
+
+    def _conclude(self, step: Step, gatherer: Gatherer) -> Step:
+        if not step.sentence:
+            return step
+        question, evidence = self.job.topic, self._evidence + gatherer.found.evidence
+        answer = conclusions.answer_in(step.sentence.text)
+        subjects = list(titles_in(question, _passages(evidence)))
+        choices = conclusions.options(question, subjects)
+        if conclusions.asks_yes_or_no(question):
+            right, reason = self._yes_or_no(answer, evidence), "The question asks for yes or no."
+        elif by_date := conclusions.option_by_date(question, choices, self._said()):
+            right, reason = by_date, "The dates before it point to the other choice."
+        elif choices:
+            right = conclusions.option_meant(answer, choices, self._said())
+            reason = "The answer must be one of the question's choices."
+        else:
+            is_echo = any(locate(answer, subject.text) for subject in subjects) and " or " not in question
+            right = answer if _stands_in(answer, evidence) and not is_echo else None
+            reason = "No source gives this answer."
+        if right is None:
+            return self._go_on(step, reason, evidence)
+        if words(right) != words(answer):
+            opening = "" if self.lead() else f"{self.job.prompts.conclusion} "
+            step = _instead_of(step, reason, self._dictated(f"{opening}{right}."), "repair")
+        return _judged(step, self._critic.conclusion(self.sentences))
+
+    def _go_on(self, step: Step, reason: str, evidence: Evidence) -> Step:
+        """Once only: in place of a baseless answer, state the newest evidence and let the model try again."""
+        tried = any(earlier.memo.get("went_on") for earlier in self.steps)
+        if tried or self.lead() or not (unsaid := self._critic.unsaid(evidence, self._said())):
+            return _judged(step, Judgement("unsupported", note=reason))
+        step = _instead_of(step, reason, self._dictated(unsaid[0]), "repair")
+        return _judged(replace(step, memo={**step.memo, "went_on": True}), unsaid[1])
+
+    def _yes_or_no(self, answer: str, evidence: Evidence) -> str | None:
+        """If the model said neither, the one that it finds likelier."""
+        if (first := next(iter(words(answer)), "")) in ("yes", "no"):
+            return first
+        prefix = f"{''.join(self.reply)} {self.job.prompts.conclusion}".lstrip()
+        tokens = self.write(shown(evidence), prefix=prefix, max_tokens=1, until="end", alternatives=20).tokens
+        ranked = sorted(tokens[0].alternatives if tokens else (), key=lambda pair: -pair[1])
+        return next((text.strip().lower() for text, _ in ranked if words(text) in (["yes"], ["no"])), None)
+
+    def _dictated(self, text: str) -> Step:
+        """A step whose words come from a source or a check, so that it has no confidence."""
+        step = self.commit(Generation((Token(f" {text}", 0.0),)), (), retrieved=False)
+        return replace(step, sentence=step.sentence and replace(step.sentence, confidence=None))
+
+    def _said(self) -> list[str]:
+        return [sentence.text for sentence in self.sentences]
+
+
+def _instead_of(old: Step, objection: str, new: Step, origin: str, written: Generation | None = None) -> Step:
+    """`new`, with the record of what it replaces."""
+    *earlier, last = old.candidates or (Candidate(old.sentence.text if old.sentence else ""),)
+    text = new.sentence.text if new.sentence else plain_sentence(new.memo["text"])
+    turned_down = replace(last, verdict="unsupported", objection=objection)
+    candidate = Candidate(text, origin, written.tokens if written else ())
+    return replace(new, candidates=(*earlier, turned_down, candidate))
+
+
+def _judged(step: Step, judgement: Judgement) -> Step:
+    if not step.sentence:
+        return step
+    citations = () if judgement.verdict == "unsupported" else judgement.citations
+    quoted = is_quotation(step.sentence.text, citations)
+    sentence = replace(
+        step.sentence, verdict=judgement.verdict, citations=citations, quoted=quoted, note=judgement.note
+    )
+    return replace(step, sentence=sentence)
+
+
+def _passages(evidence: Evidence) -> list[Passage]:
+    return distinct([passage for passage, _ in evidence])
+
+
+def _stands_in(answer: str, evidence: Sequence[tuple[Passage, Sequence[str]]]) -> bool:
+    text = " ".join(f"{passage.title} {passage.text}" for passage, _ in evidence)
+    return bool(locate(answer, text)) or (coverage(answer, text) >= 0.5 and not missing_numbers(answer, text))

@@ -1,0 +1,1 @@
+"""What `verified` needs to answer a question in several hops."""

@@ -1,0 +1,116 @@
+"""Exact checks of a final answer: it is of the kind asked for, and dates are compared the right way."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from flare.text.facts import MONTHS, months, numbers
+from flare.writing.reasoning.mentions import Mention, bare_title, locate, names_in
+
+_POLAR = re.compile(r"(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b", re.I)
+_EARLIER = re.compile(r"\b(first|earlier|earliest|older|oldest)\b")
+_LATER = re.compile(r"\b(last|later|latest|younger|youngest|newer|newest|recent|recently)\b")
+_ENDING = re.compile(r"\b(die|died|death|end|ended|closed?)\b")
+_LIFE = re.compile(r"\b(born|birth|die|died|death|older|oldest|younger|youngest)\b")
+_SPAN = re.compile(r"\([^()]*?\b(\d{4})\b[^()]*?[–-][^()]*?\b(\d{4})\b[^()]*\)")
+_ANSWER = re.compile(r"\banswer is\b[:\s]*", re.I)
+_COMPARISON = re.compile(
+    r"(\d[\d,.]*) is (?:(earlier than|before|less than|smaller than|fewer than)"
+    r"|later than|after|more than|greater than|larger than) (\d[\d,.]*?)\.?"
+)
+
+
+class Dated(NamedTuple):
+    year: float
+    # 0 when it is not known.
+    month: int
+    # The date is that of the choice itself, not of a name that the reasoning ties to it.
+    own: bool
+
+
+def answer_in(conclusion: str) -> str:
+    return _ANSWER.split(conclusion)[-1].strip().rstrip(".。").strip('"“” ')
+
+
+def true_comparison(sentence: str) -> str | None:
+    """A bare comparison of two numbers, with them swapped if it was false. None for any other sentence."""
+    if not (match := _COMPARISON.fullmatch(sentence)):
+        return None
+    one, other = (numbers(match[side])[0].value for side in (1, 3))
+    if one == other:
+        return f"{match[1]} is the same as {match[3]}."
+    if (one < other) == bool(match[2]):
+        return sentence
+    return f"{match[3]}{sentence[match.end(1) : match.start(3)]}{match[1]}."
+
+
+def options(question: str, subjects: Sequence[Mention]) -> list[str]:
+    """The two subjects that the question joins with "or"."""
+    for one, other in pairwise(subjects):
+        if re.fullmatch(r"\W*or( the| an?)?\W*", question[one.end : other.start]):
+            return [one.text, other.text]
+    return []
+
+
+def asks_yes_or_no(question: str) -> bool:
+    return bool(_POLAR.match(question)) and not re.search(r"\bor\b", question)
+
+
+def option_meant(answer: str, choices: Sequence[str], reasoning: Sequence[str]) -> str | None:
+    """The choice that the answer names, or that the reasoning ties it to."""
+    holds = [choice for choice in choices if locate(bare_title(choice), answer)]
+    within = [choice for choice in choices if locate(answer, choice)]
+    tied = [c for c in choices if any(locate(answer, s) for s, _ in _sentences_on(c, choices, reasoning))]
+    same = [choice for choice in holds if choice in within]
+    return next((found[0] for found in (same, holds, within, tied) if len(found) == 1), None)
+
+
+def option_by_date(question: str, choices: Sequence[str], reasoning: Sequence[str]) -> str | None:
+    """When the question asks which came earlier or later, and the reasoning dates both in the same way."""
+    asked = _without(choices, question).lower()
+    earlier, later = bool(_EARLIER.search(asked)), bool(_LATER.search(asked))
+    if earlier == later or len(choices) != 2:
+        return None
+    one, other = (_date(choice, choices, reasoning, asked) for choice in choices)
+    if not one or not other or one.own != other.own:
+        return None
+    if one.year == other.year and (one.month == other.month or not (one.month and other.month)):
+        return None
+    return choices[(one < other) != earlier]
+
+
+def _date(choice: str, choices: Sequence[str], reasoning: Sequence[str], asked: str) -> Dated | None:
+    """From the last sentence with a date. Of a span of years, the start, or for an ending the end."""
+    ending = bool(_ENDING.search(asked))
+    for sentence, own in reversed(_sentences_on(choice, choices, reasoning)):
+        text = _without(choices, sentence)
+        years = [number.value for number in numbers(text) if number.is_year]
+        same_event = bool(_ENDING.search(text)) == ending and (_LIFE.search(text) or not _LIFE.search(asked))
+        if span := _SPAN.search(text):
+            return Dated(float(span[2] if ending else span[1]), 0, own)
+        if len(years) == 1 and same_event:
+            month = MONTHS.index(min(named)) + 1 if len(named := months(text)) == 1 else 0
+            return Dated(years[0], month, own)
+    return None
+
+
+def _sentences_on(choice: str, choices: Sequence[str], reasoning: Sequence[str]) -> list[tuple[str, bool]]:
+    """Those that name this choice alone (True), or only a name that such a sentence brought in (False)."""
+    found: list[tuple[str, bool]] = []
+    tied: list[str] = []
+    for sentence in reasoning:
+        named = [each for each in choices if locate(bare_title(each), sentence)]
+        if named == [choice]:
+            tied += (name.text for name in names_in(_without(choices, sentence)) if " " in name.text)
+            found.append((sentence, True))
+        elif not named and any(locate(name, sentence) for name in tied):
+            found.append((sentence, False))
+    return found
+
+
+def _without(choices: Sequence[str], text: str) -> str:
+    for choice in choices:
+        if mention := locate(choice, text) or locate(bare_title(choice), text):
+            text = f"{text[: mention.start]}it{text[mention.end :]}"
+    return text
