@@ -1,5 +1,6 @@
 """Blocks into passages that follow headings and sentences."""
 
+import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,7 @@ class Chunk:
 def chunk_blocks(blocks: Iterable[Block], *, paged: bool = False) -> Iterator[Chunk]:
     heading = ""
     section: list[Block] = []
-    for block in blocks:
+    for block in _with_lone_headings_as_text(blocks):
         if section and (block.kind == "heading" or (paged and block.location != section[-1].location)):
             yield from _chunk_section(section, heading)
             section = []
@@ -35,6 +36,21 @@ def chunk_blocks(blocks: Iterable[Block], *, paged: bool = False) -> Iterator[Ch
         elif block.kind != "reference":
             section.append(block)
     yield from _chunk_section(section, heading)
+
+
+def _with_lone_headings_as_text(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A statement in large type has nothing under it, and would be lost."""
+    last = None
+    for block in itertools.chain(blocks, [Block("heading", "", "")]):
+        if (
+            last
+            and last.kind == block.kind == "heading"
+            and block.level <= last.level
+            and count_words(last.text) > 3
+        ):
+            yield Block("paragraph", last.text, last.location)
+        yield block
+        last = block
 
 
 def split_text(text: str) -> list[str]:

@@ -1,13 +1,18 @@
 """Text in scans and pictures, through the `ocr` extra."""
 
+import hashlib
 import importlib.util
 import math
+import os
 import statistics
 from functools import cache
 from typing import Any
 
+import msgspec
+
 from flare.documents.pdf.page import Span
 from flare.errors import FlareError
+from flare.files import cache_folder, write_atomically
 
 HOW_TO_INSTALL = "for OCR, run: pip install 'flare-writer[ocr]'"
 _MIN_CONFIDENCE = 0.75
@@ -20,6 +25,17 @@ def is_installed() -> bool:
 
 def read_spans(image: Any, scale: float = 1) -> list[Span]:
     """The lines of text in a Pillow image, placed as if it were `scale` times smaller."""
+    key = hashlib.sha256(repr((image.size, scale)).encode() + image.tobytes()).hexdigest()
+    entry = cache_folder("ocr-1") / f"{key}.json"
+    try:
+        return msgspec.json.decode(entry.read_bytes(), type=list[Span])
+    except (OSError, msgspec.DecodeError):
+        spans = _recognise(image, scale)
+    write_atomically(entry, msgspec.json.encode(spans))
+    return spans
+
+
+def _recognise(image: Any, scale: float) -> list[Span]:
     result = _engine()(image)
     if not getattr(result, "txts", None):
         return []
@@ -45,9 +61,17 @@ def _even_sizes(spans: list[Span]) -> None:
 
 @cache
 def _engine() -> Any:
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    options = {
+        "Global.log_level": "critical",
+        "Global.use_cls": False,
+        "EngineConfig.onnxruntime.intra_op_num_threads": int(threads) if threads.isdecimal() else -1,
+    }
+    # ONNX Runtime reports to Microsoft unless this is set before it loads.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         from rapidocr import RapidOCR
 
-        return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})
+        return RapidOCR(params=options)
     except Exception as error:
         raise FlareError(f"The OCR engine cannot start: {error}. Reinstall or remove rapidocr.") from error

@@ -19,7 +19,7 @@ from flare.documents.limits import MAX_IMAGE_PIXELS, UnreadableError, enormous_i
 from flare.documents.passages import PictureReader
 from flare.documents.pdf.page import Page
 from flare.documents.pdf.paragraphs import Flow
-from flare.files import cache_folder, runs_folder, write_atomically
+from flare.files import runs_folder, write_atomically
 from flare.records import Passage
 
 log = logging.getLogger(__name__)
@@ -112,13 +112,8 @@ def _store(image: Image.Image) -> Path:
 def _text_in(copy: Path) -> str:
     if not ocr.is_installed():
         return ""
-    cached = cache_folder("ocr-1") / f"{copy.stem}.txt"
-    if cached.is_file():
-        return cached.read_text("utf-8", "replace")
     with Image.open(copy) as image:
         page = Page(1, image.width, image.height, ocr.read_spans(image), scanned=True)
     text = "\n".join(block.text for _, block in Flow([page], "").blocks() if block.text)
     # The engine sees a stray letter or two in many photographs.
-    text = text if count_words(text) > 1 or len(text) > 3 else ""
-    write_atomically(cached, text)
-    return text
+    return text if count_words(text) > 1 or len(text) > 3 else ""

@@ -17,7 +17,7 @@ from flare.documents.pdf.page import Box, Page, Span
 # PDFium's mark for a hyphen at the end of a line. The next line follows with no break.
 _LINE_END_HYPHEN = "\x02"
 # Trailing digits stand apart, since they may be raised.
-_WORD = re.compile(r"[^\s\x02\d]*\x02|[^\s\x02\d]+|\d+ ?⁄ ?\d+|\d+(?:,\d+)*")
+_WORD = re.compile(r"[^\s\x02\d]*\x02|[^\s\x02\d]+|\d+\s*⁄\s*\d+|\d+(?:,\d+)*")
 _STYLES = (
     ("code", re.compile(r"mono|courier|consol|cmtt|nimbusmon|sftt", re.IGNORECASE)),
     ("bold", re.compile(r"bold|black|heavy|demi|-medi|cmbx|cmb10|sfbx", re.IGNORECASE)),
@@ -130,7 +130,7 @@ def _spans(words: Iterator[tuple[Span, bool]]) -> list[Span]:
         gap = word.left - span.right
         text = word.text
         if "⁄" in text:
-            text, spaced = text.replace(" ", "").replace("⁄", "/"), True
+            text, spaced = "".join(text.split()).replace("⁄", "/"), True
         elif word.size < 0.85 * span.size and word.bottom < span.bottom - 0.2 * span.size:
             text, spaced = superscript(text, span.text), False
         else:

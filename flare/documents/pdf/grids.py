@@ -10,6 +10,7 @@ from flare.documents.pdf.page import Box, Span, enclosing
 Row = list[Span]
 Column = tuple[float, float]
 
+_FIGURE = re.compile(r"[-+−($€£]*\d[\d.,]*[%)]*")
 _LABEL = re.compile(r"\[\w+\]|(?:\d+\.)+\d*")
 
 
@@ -23,7 +24,11 @@ def table_at(rows: list[Row], start: int, rules: list[Box]) -> tuple[list[list[s
         columns = _columns([*rows[end], *(Box(left, 0, right, 0) for left, right in columns)])
         end += 1
     lines = rows[start:end]
-    if sum(len(line) > 1 for line in lines) < 2 or len(columns) < 2 or _is_justified(lines):
+    if sum(len(line) > 1 for line in lines) < 2:
+        # Only a header, whose rows are on the next page.
+        is_header = end == len(rows) and len(columns) > 2 and all(span.style == "bold" for span in lines[0])
+        return ([_cells(lines, columns)], end) if is_header else None
+    if len(columns) < 2 or _is_justified(lines):
         return None
     return [_cells(group, columns) for group in _group_lines(lines, columns, rules)], end
 
@@ -75,17 +80,28 @@ def _group_lines(lines: list[Row], columns: list[Column], rules: list[Box]) -> l
     # Rules only under the header and above the total don't part the rows between them.
     full = [len(line) == len(columns) and not line[0].text[0].islower() for line in lines[1:]]
     all_ruled = sum(ruled) > 1 and sum(ruled) >= 0.6 * sum(full)
-    padded = max(steps) > 1.25 * min(steps) and min(steps) < 1.35 * statistics.median(
-        line[0].size for line in lines
-    )
     groups = [[lines[0]]]
-    for line, has_rule, step, is_full in zip(lines[1:], ruled, steps, full, strict=True):
-        wraps = line[0].left > columns[0][1] or len(line) == 1 or all(span.text[0].islower() for span in line)
-        tight = step < 1.45 * line[0].size
-        if has_rule or (not all_ruled and (is_full or not (tight and (wraps or padded)))):
+    for line, has_rule, step in zip(lines[1:], ruled, steps, strict=True):
+        tight = step < 1.6 * line[0].size
+        # Padding sets rows further apart than the lines of one cell.
+        padded = step * 1.25 < statistics.median_high([*steps, max(steps)])
+        if has_rule or not (all_ruled or (tight and _wraps(line, groups[-1][-1], columns, padded=padded))):
             groups.append([])
         groups[-1].append(line)
     return groups
+
+
+def _wraps(line: Row, above: Row, columns: list[Column], *, padded: bool) -> bool:
+    if any(_FIGURE.fullmatch(span.text) for span in line):
+        return False
+    if padded or line[0].left > columns[0][1]:
+        return True
+    if len(line) == len(columns):
+        return all(span.text[0].islower() for span in line) and not above[0].text[0].islower()
+    # A line that would have fitted on the one above is a row of its own.
+    first_word = line[0].width * len(line[0].text.split()[0]) / len(line[0].text)
+    overflows = above[0].left <= columns[0][1] < above[0].right + first_word
+    return overflows and (len(line) == 1 or any(span.text[0].islower() for span in line))
 
 
 def _cells(lines: list[Row], columns: list[Column]) -> list[str]:

@@ -69,13 +69,13 @@ class Flow:
 
     def blocks(self) -> Iterator[tuple[int, Block]]:
         """Each with its page's number."""
-        for item in self._items:
+        for item, following in zip(self._items, [*self._items[1:], None], strict=False):
             location = f"{self._name}#page={item.page}"
             if isinstance(item, _Table):
                 rows = table_blocks(enumerate(item.rows), lambda _, at=location: at)  # type: ignore[misc]
                 yield from ((item.page, row) for row in rows)
             else:
-                yield from self._paragraph_blocks(item)
+                yield from self._paragraph_blocks(item, following)
 
     def _add_region(self, rows: list[list[Span]], page: Page) -> None:
         rows = [row for row in rows if _is_text(" ".join(span.text for span in row))]
@@ -110,6 +110,8 @@ class Flow:
             names = last.rows[0]
             if len(names) == len(table.rows[0]) and names != table.rows[0]:
                 table.rows.insert(0, names)
+                if len(last.rows) == 1:
+                    self._items.pop()
         self._items.append(table)
 
     def _unfinished(self, line: Span, page: int) -> _Paragraph | None:
@@ -129,14 +131,15 @@ class Flow:
             return item if same and goes_on else None
         return None
 
-    def _paragraph_blocks(self, paragraph: _Paragraph) -> Iterator[tuple[int, Block]]:
+    def _paragraph_blocks(self, paragraph: _Paragraph, following: object) -> Iterator[tuple[int, Block]]:
         lines = paragraph.lines + paragraph.overflow
         page, location = paragraph.page, f"{self._name}#page={paragraph.page}"
-        if self._style != "code" and all(line.style == "code" for line in lines):
+        is_code = self._style != "code" and all(line.style == "code" for line in lines)
+        if is_code and not lines[0].text.startswith("•"):
             yield page, Block("code", "\n".join(clean(line.text) for line in lines), location)
             return
         text = self._unwrapper.join([line.text for line in lines])
-        if level := self._heading_level(lines, text):
+        if level := self._heading_level(lines, text) or _plain_heading_level(paragraph, following):
             yield page, Block("heading", clean(text), location, level)
             return
         bullet = BULLET.match(text)
@@ -163,6 +166,17 @@ class Flow:
         styled = all(line.style in ("bold", "italic") and line.style != self._style for line in lines)
         short = count_words(text) < 12 and size > 0.88 and text[0].isalnum()
         return 4 if short and (styled or (text.isupper() and len(text) > 5 and len(lines) == 1)) else 0
+
+
+def _plain_heading_level(paragraph: _Paragraph, following: object) -> int:
+    """Scans have no fonts, so a few capitalised words above prose must do."""
+    text = paragraph.lines[0].text
+    words = text.split()
+    if len(paragraph.lines) > 1 or len(words) > 6 or not text[-1].isalpha() or ":" in text or "," in text:
+        return 0
+    capitalised = text[0].isupper() and all(word[0].isupper() or len(word) < 4 for word in words)
+    above_prose = isinstance(following, _Paragraph) and len(following.lines) > 1
+    return 5 if capitalised and above_prose else 0
 
 
 def _is_text(line: str) -> bool:
