@@ -110,6 +110,17 @@ def test_the_beam_finds_a_better_path_than_the_best_first_sentence():
     assert [search.query for search in steps[0].searches] == ["bridge", "bridge The bridge is iron."]
 
 
+def test_a_sentence_is_not_marked_down_for_being_the_last():
+    script = {key: text for key, text in FORK.items() if "haunted" not in text}
+    assert write(Writer(script), Graders(0.9, 0.8))[1][0].sentence.text == "The bridge is iron."
+
+
+def test_a_new_search_moves_on_to_a_passage_not_yet_used():
+    script = FORK | {("Guide", "The bridge is iron."): "The bridge is long."}
+    events, _ = write(Writer(script), top_k=1)
+    assert assemble(events).text == "The bridge is iron. The bridge is long."
+
+
 def test_looking_ahead_is_not_repeated():
     model = Writer(FORK)
     write(model, Graders(0.9, 0.8), words=12)

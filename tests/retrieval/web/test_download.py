@@ -1,5 +1,8 @@
 import gzip
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 
 import pytest
@@ -136,3 +139,19 @@ def test_the_user_agent_names_the_program_and_a_contact():
     agent = user_agent("ops@example.org\r\nX: é")
     assert agent.startswith("flare-writer/") and "(ops@example.org" in agent
     assert agent.isascii() and agent.isprintable()
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_a_certificate_is_checked_against_the_name_though_an_address_is_dialled(server, monkeypatch):
+    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
+    names = ["-subj", "/CN=news.test", "-addext", "subjectAltName=DNS:news.test"]
+    subprocess.run(["openssl", *make.split(), *names], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("cert.pem", "key.pem")
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    server.routes["/"] = (200, {}, "Secure")
+    monkeypatch.setattr(download, "_tls", lambda: ssl.create_default_context(cafile="cert.pem"))
+    monkeypatch.setattr(download, "public_address", lambda url: "127.0.0.1")
+    assert trusting().fetch(f"https://news.test:{server.server_port}/").body == b"Secure"
+    with pytest.raises(WebError, match="certificate"):
+        trusting().fetch(f"https://other.test:{server.server_port}/")

@@ -24,9 +24,12 @@ class Branch:
     node: Node
 
     @property
+    def objection(self) -> str:
+        return self.step.candidates[0].objection
+
+    @property
     def score(self) -> float:
-        candidate = self.step.candidates[0]
-        return -math.inf if candidate.objection else candidate.scores["total"]
+        return -math.inf if self.objection else self.step.candidates[0].scores["total"]
 
 
 class Node:
@@ -42,7 +45,7 @@ class Node:
 
     @cached_property
     def searches(self) -> tuple[Search, ...]:
-        return (self.writer.look_up(),) if self.decision.action == "retrieve" else ()
+        return (self.writer.look_up(self.writer.top_k),) if self.decision.action == "retrieve" else ()
 
     @property
     def branches(self) -> list[Branch]:
@@ -89,11 +92,12 @@ def _worth_extending(paths: list[Path]) -> list[Path]:
     """Passages often give the same sentence, which must not fill the beam."""
     by_text: dict[tuple[str, ...], Path] = {}
     for path in paths:
-        if not path[0].step.candidates[0].objection:
+        if not path[0].objection:
             by_text.setdefault(tuple(branch.step.memo["text"] for branch in path), path)
     return list(by_text.values())
 
 
 def _extensions(path: Path) -> list[Path]:
     node = path[-1].node
-    return [path] if node.writer.ending() else [(*path, branch) for branch in node.branches]
+    following = [] if node.writer.ending() else node.branches
+    return [(*path, branch) for branch in following if not branch.objection] or [path]

@@ -44,8 +44,12 @@ class GradedWriter(SegmentWriter):
         draft = Draft(generation, confidence, self.threshold, under(spans, self.threshold))
         return Decision("retrieve" if unsure else "no retrieval", draft)
 
-    def look_up(self) -> Search:
-        return self._grader.graded(super().look_up())
+    def look_up(self, top_k: int) -> Search:
+        """The last sentence finds its own source again, so passages not yet written from come first."""
+        used = {step.memo["evidence"] for step in self.steps} - {None}
+        search = super().look_up(top_k + len(used))
+        passages = sorted(search.passages, key=lambda passage: passage.id in used)[:top_k]
+        return self._grader.graded(replace(search, passages=tuple(passages)))
 
     def segments(self, decision: Decision, searches: tuple[Search, ...]) -> list[Step]:
         action, draft = decision.action, decision.draft.generation

@@ -67,12 +67,12 @@ class SegmentWriter(Continuation):
         twin.absorb(step)
         return twin
 
-    def look_up(self) -> Search:
+    def look_up(self, top_k: int) -> Search:
         """With the topic and the last segment, as in the paper."""
         query = " ".join([self.job.topic, *(sentence.text for sentence in self.sentences[-1:])])
-        search = self.tools.search(query, self.top_k)
+        search = self.tools.search(query, top_k)
         if not search.passages and self.tools.parts.web not in (None, self.tools.parts.retriever):
-            return self.tools.search_web(query, self.top_k)
+            return self.tools.search_web(query, top_k)
         return search
 
     def write_each(self, passages: Sequence[Passage]) -> list[Generation]:
