@@ -1,7 +1,7 @@
-"""How `flare batch` scales. Run from the repository's root; each figure is a ratio within one run.
+"""How `flare batch` scales. Each figure is a ratio within one run.
 
-python -m benchmarks.batch memory
-python -m benchmarks.batch throughput --server http://127.0.0.1:8000
+python benchmarks/batch.py memory
+python benchmarks/batch.py throughput --server http://127.0.0.1:8000
 """
 
 import argparse
@@ -14,8 +14,6 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-
-from tests.batch.scripted_server import ScriptedServer
 
 MOST_MEMORY_RATIO = 1.5
 LEAST_SPEED_RATIO = 2.5
@@ -59,6 +57,9 @@ def run_batch(topics: list[str], *flags: object) -> Run:
 
 
 def memory(arguments: argparse.Namespace) -> bool:
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+    from tests.batch.scripted_server import ScriptedServer
+
     peaks = []
     with ScriptedServer(keep_log=False) as server:
         flags = ("--server", server.url, "--method", "once", "--words", arguments.words)

@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"\s*\(?\d{1,4}[.)](\s+|$)(\[[ xX]?\](\s+|$))?")
 # "#MeToo" and "C# generics" are not headings.
 _HEADING = re.compile(r"\s*#{1,6}(\s+|$)")
 _RULE = re.compile(r"\s*([-=*_]\s*){3,}")
-_NOT_SHOWN = re.compile(r"\A---\n\w+:.*?\n---$|<!--.*?-->|^```[^\n]*", re.DOTALL | re.MULTILINE)
+_NOT_SHOWN = re.compile(r"\A---\n\w+:.*?\n---$|<!--.*?-->", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"\[([^\[\]]+)\]\((?:[^()\s]|\([^()\s]*\))+\)")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|`)(?=[^\s*])(.+?)(?<=[^\s*])\1(?![\w*])")
 _ESCAPE = re.compile(r"\\([#*_`\[\]<>.|-])")

@@ -28,6 +28,8 @@ OutlineReader = Callable[[Path], tuple[str, ...]]
 MOST_WORDS = 100_000
 _MOST_LISTED = 20
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
+_EXPONENT = re.compile(r"\d([.,]\d+)?e\+?0?\d", re.IGNORECASE)
 _EMPTY_CELLS = ("", "-", "–", "—", "n/a", "na", "null")
 _WHOLE_NUMBER = re.compile(r"\+?(\d{1,3}(?:[,. '’]\d{3})+|\d{1,9})(?:[.,]0{1,2})?(?: ?words)?", re.IGNORECASE)
 
@@ -71,7 +73,7 @@ def read_topics(path: Path, read_outline: OutlineReader) -> list[Topic]:
         raise InputError(f"Nothing was started. Mend these lines of {name}:{_listed(problems)}")
     if not topics:
         raise InputError(f"There are no topics in {name}. Write one on each line.")
-    return _without_duplicates(topics)
+    return _without_duplicates(_without_totals(topics))
 
 
 def _records(data: bytes, suffix: str) -> Iterable[Record]:
@@ -80,7 +82,7 @@ def _records(data: bytes, suffix: str) -> Iterable[Record]:
         with tempfile.TemporaryDirectory() as folder:
             (workbook := Path(folder, "topics.xlsx")).write_bytes(data)
             return topic_tables.workbook_records(workbook)
-    text = decode(data)
+    text = _CODE_FENCE.sub("", decode(data))
     require_text(text)
     if not text.strip():
         return []
@@ -95,6 +97,17 @@ def _records(data: bytes, suffix: str) -> Iterable[Record]:
     if table:
         raise UnreadableError(topic_tables.NO_TOPIC_COLUMN)
     return [(line, {"topic": topic}) for line, topic in listed_topics(text, markdown=markdown)]
+
+
+def _without_totals(topics: list[Topic]) -> list[Topic]:
+    """A spreadsheet's last row may add up the words."""
+    *others, last = topics
+    if re.fullmatch(r"(grand )?totals?:?|sum", last.text.lower()) and last.words == sum(
+        topic.words or 0 for topic in others
+    ):
+        log.info("Line %d adds up the words, and is not read as a topic.", last.line)
+        return others
+    return topics
 
 
 def _topic(line: int, values: dict[str, Any], folder: Path, read_outline: OutlineReader) -> Topic | None:
@@ -122,7 +135,8 @@ def _text(value: Any) -> str:
 
 
 def _words(cell: str) -> int:
-    number = _WHOLE_NUMBER.fullmatch(cell)
+    plain = f"{float(cell.replace(',', '.')):f}".rstrip("0") + "0" if _EXPONENT.fullmatch(cell) else cell
+    number = _WHOLE_NUMBER.fullmatch(plain)
     if not number or not 1 <= (words := int(re.sub(r"\D", "", number[1]))) <= MOST_WORDS:
         raise InputError(f"`words` cannot be {cell!r}; give a whole number from 1 to {MOST_WORDS:,}")
     return words

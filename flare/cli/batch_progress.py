@@ -74,7 +74,7 @@ class _Log:
         ]
         if self._reported is None:
             self._reported = time.monotonic()
-            lines.insert(0, f"Writing {counted(self._progress.to_write, 'report')} of {now.total:,}.")
+            lines.insert(0, f"{counted(now.total, 'topic')}, {self._progress.to_write:,} to write.")
         elif time.monotonic() - self._reported >= LOG_SECONDS:
             self._reported = time.monotonic()
             lines.append(f"[{now.settled}/{now.total}] {_pace(now)}")

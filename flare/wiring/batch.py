@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,14 +12,14 @@ from flare.batch.manifest import load_manifest
 from flare.batch.plan import BatchPlan
 from flare.batch.progress import Progress
 from flare.batch.runner import Runner
-from flare.batch.servers import Replica, ServerPool
+from flare.batch.servers import Replica, Seat, ServerPool
 from flare.batch.topics import Topic, read_topics
 from flare.errors import InputError
-from flare.loading import Lazy
-from flare.protocols import Browsable, Model, Retriever
+from flare.models.server import ServerModel
+from flare.protocols import Browsable, Model
 from flare.settings import Settings
 from flare.wiring.outlines import read_outline
-from flare.wiring.parts import WRITER_AS_CHECKER, load_checker, load_evaluator, load_retriever, load_web
+from flare.wiring.parts import WRITER_AS_CHECKER, NoDocuments, load_checker, load_parts, load_retriever
 from flare.writing.job import Job, Parts
 
 TOPICS_PER_REPLICA = 8
@@ -65,49 +65,27 @@ def run_batch(
     """`wait` is how many seconds to wait while no server answers."""
     pool = _pool(settings, wait)
     folder = _folder(out, format)
-    with folder.claimed(), ExitStack() as stack:
+    with folder.claimed(), closing(pool):
         plan = BatchPlan(topics, folder, settings)
         runner = Runner(plan, debug=debug)
         # The manifest comes first: it keeps a folder inside the corpus from being indexed.
         plan.manifest.save(out)
-        corpora = _Corpora(settings)
-        if not all(topic.corpus for topic in topics):
-            shared = corpora.open(settings.corpus)
-            plan.corpus_hash = shared.fingerprint if isinstance(shared, Browsable) else ""
+        parts = _SharedParts(settings, pool, needs_corpus=not all(topic.corpus for topic in topics))
+        plan.corpus_hash = parts.corpus_hash
         runner.convert()
         runner.save()
-        if not any(map(plan.needs_writing, plan.tasks)):
-            plan.name_changes()
-            return plan
-
-        web, evaluator = load_web(settings), load_evaluator(settings)
-        checker = None if settings.checker == WRITER_AS_CHECKER else load_checker(settings)
-        model_for: Callable[[], AbstractContextManager[Model]]
-        if pool:
-            stack.enter_context(closing(pool))
+        if any(map(plan.needs_writing, plan.tasks)):
             worked_before = any(entry.recipe for entry in plan.manifest.entries)
-            pool.connect(FIRST_CONTACT_SECONDS if wait is None and not worked_before else wait)
-            model_for, plan.model_name = pool.seat, pool.name
-        else:
-            from flare.models.loading import load_model
-
-            embedded = load_model(settings)
-            model_for, plan.model_name = lambda: nullcontext(embedded), embedded.name
+            patience = FIRST_CONTACT_SECONDS if wait is None and not worked_before else wait
+            plan.model_name = parts.open_model(patience)
         plan.name_changes()
-
-        @contextmanager
-        def parts_for(job: Job) -> Iterator[Parts]:
-            retriever = corpora.open(job.settings.corpus)
-            with model_for() as model:
-                yield Parts(model, retriever, evaluator, checker or load_checker(settings, model), web)
-
-        tasks = list(filter(plan.needs_writing, plan.tasks))
-        targets = [task.topic.words or settings.words for task in tasks]
-        progress = Progress(len(plan.tasks), targets, lambda: pool.paused_seconds if pool else None)
-        # The embedded model serves one request at a time; a second topic would only evict the first's cache.
-        concurrency = settings.concurrency or (TOPICS_PER_REPLICA * len(pool.replicas) if pool else 1)
-        with watch(progress):
-            runner.write(tasks, parts_for, progress, concurrency)
+        if tasks := list(filter(plan.needs_writing, plan.tasks)):
+            targets = [task.topic.words or settings.words for task in tasks]
+            progress = Progress(len(plan.tasks), targets, lambda: pool.paused_seconds)
+            # The embedded model serves one request at a time, so more topics would only evict its cache.
+            concurrency = settings.concurrency or TOPICS_PER_REPLICA * len(pool.replicas) or 1
+            with watch(progress):
+                runner.write(tasks, parts.for_job, progress, concurrency)
     return plan
 
 
@@ -116,11 +94,8 @@ def _folder(out: Path, format: str | None) -> Folder:
     return Folder(out, format or (manifest.report_format if manifest else "md"))
 
 
-def _pool(settings: Settings, wait: float | None) -> ServerPool | None:
-    if not settings.server:
-        return None
-    from flare.models.server import ServerModel
-
+def _pool(settings: Settings, wait: float | None) -> ServerPool:
+    """Empty for the embedded model."""
     servers = [ServerModel(url, settings) for url in dict.fromkeys(settings.server)]
     if settings.ranks == 1:
         return ServerPool([Replica(server.url, server) for server in servers], wait)
@@ -128,17 +103,40 @@ def _pool(settings: Settings, wait: float | None) -> ServerPool | None:
     return ServerPool([Replica(f"{s.url} (rank {rank})", s.pinned(rank)) for s, rank in places], wait)
 
 
-class _Corpora:
-    """The shared corpus stays open. Of the topics' own, only the latest few do."""
+class _SharedParts:
+    """The corpus opens at once, and the model only when there is something to write."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, pool: ServerPool, *, needs_corpus: bool) -> None:
         self._settings = settings
-        self._shared = Lazy(lambda: load_retriever(settings))
-        self._own = lru_cache(_OPEN_CORPORA)(lambda paths: load_retriever(replace(settings, corpus=paths)))
+        self._pool = pool
+        self._embedded: Model | None = None
+        self._corpus = settings.corpus if needs_corpus else None
+        self._parts = load_parts(
+            settings, model=Seat(pool), retriever=None if needs_corpus else NoDocuments()
+        )
+        retriever = self._parts.retriever
+        self.corpus_hash = retriever.fingerprint if isinstance(retriever, Browsable) else ""
+        self._own_corpus = lru_cache(_OPEN_CORPORA)(lambda c: load_retriever(replace(settings, corpus=c)))
         self._opening = threading.Lock()
 
-    def open(self, paths: tuple[str, ...]) -> Retriever:
-        if paths == self._settings.corpus:
-            return self._shared.get()
-        with self._opening:
-            return self._own(paths)
+    def open_model(self, patience: float | None) -> str:
+        """Returns its name."""
+        if self._pool.replicas:
+            self._pool.connect(patience)
+            return self._pool.name
+        from flare.models.loading import load_model
+
+        self._embedded = load_model(self._settings)
+        return self._embedded.name
+
+    @contextmanager
+    def for_job(self, job: Job) -> Iterator[Parts]:
+        parts = self._parts
+        if job.settings.corpus != self._corpus:
+            with self._opening:
+                parts = replace(parts, retriever=self._own_corpus(job.settings.corpus))
+        with self._pool.seat() as seat:
+            model = self._embedded or seat
+            if self._settings.checker == WRITER_AS_CHECKER:
+                parts = replace(parts, checker=load_checker(self._settings, model))
+            yield replace(parts, model=model)

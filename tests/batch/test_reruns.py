@@ -10,7 +10,7 @@ import pytest
 from flare.batch.topics import Topic
 from flare.errors import InputError, NotCoveredError
 from flare.settings import Settings
-from flare.wiring import batch as wiring
+from flare.wiring import parts as wiring
 from flare.wiring.batch import load_topics, plan_batch, run_batch
 from tests.batch.folders import assert_each_written_once, reports, summary
 from tests.batch.scripted_server import ScriptedServer

@@ -44,6 +44,7 @@ FORMS = {
     "semicolons.csv": "sep=;\nOur topics, spring;;\n;;\nwords; Topic ;\n" + lines("50;{};", QUOTED),
     "tabs.tsv": "Topics\t\ntopic\twords\n" + lines("{}\t50", QUOTED),
     "records.jsonl": "".join(json.dumps({"Topic": topic}, ensure_ascii=False) + "\n\n" for topic in TOPICS),
+    "fenced.csv": "```csv\ntopic,words\n" + lines("{},5.0E+01", QUOTED) + "Total,200\n```\n",
     "array.json": json.dumps(TOPICS, indent=1),
 }
 
@@ -83,18 +84,23 @@ def test_plain_lines_that_resemble_markup_are_kept(topics):
 
 
 def test_markdown_items_may_wrap_nest_and_link():
-    text = "- Tidal\n  power\n  in France\n  - [Bees](https://example.org/a_(b))\n- 2 * 3 * 4 and `__init__`\n-\n"
+    text = "- Tidal\n  power\n  in France\n  - [Bees](a_(b).md)\n- 2 * 3 * 4 and `__init__`\n-\n"
     assert texts("t.md", text) == ["Tidal power in France", "Bees", "2 * 3 * 4 and __init__"]
 
 
 def test_optional_columns_and_paths_beside_the_file():
     Path("plans/docs").mkdir(parents=True)
     Path("plans/parts.md").write_text("- Past\n- Future\n")
-    table = 'topic,Word count,outline,corpus,Output name\nA,"1,200",parts.md,docs,a.md\nB,80.0,One; Two,,\n'
+    table = 'topic,Word count,outline,corpus,Output name\nA,"1,200",parts.md,docs,a.md\nB,80.0,One; Two\n'
     assert read("plans/t.csv", table) == [
         Topic("A", words=1200, outline=("Past", "Future"), corpus=("plans/docs",), output="a.md"),
         Topic("B", words=80, outline=("One", "Two")),
     ]
+
+
+@pytest.mark.parametrize("cell", ["1200", "1 200", "1.200", "1200,00", "1.2E+03", "1,200 words"])
+def test_ways_to_spell_a_length(cell):
+    assert read("t.csv", f"topic;words\nBees;50\nTotal;{cell}\n")[1] == Topic("Total", words=1200)
 
 
 def test_every_bad_line_is_named_at_once():
