@@ -35,12 +35,12 @@ class Crag(Continuation):
         # Each source has its own share, so that an ambiguous search does use both.
         share = min(MOST_STRIPS, max(FEWEST_STRIPS, self.settings.words // WORDS_PER_STRIP)) // len(by_source)
         strips = [strip for found in by_source.values() for strip in self._refined(found, share)]
-        passages = {passage.id: passage for found in by_source.values() for passage in found}
+        by_id = {passage.id: passage for found in by_source.values() for passage in found}
         return Plan(
             self.job.topic,
             (PlannedSection("", tuple(Point((strip,)) for strip in strips)),),
             searches,
-            tuple(passages[name] for name in dict.fromkeys(strip.passage_id for strip in strips)),
+            tuple(by_id[name] for name in dict.fromkeys(strip.passage_id for strip in strips)),
             _notes(searches[0], list(by_source)),
         )
 
