@@ -42,6 +42,8 @@ class Endpoint:
         self._rendered: Callable[[str], str] = lru_cache(256)(self._render)
         self._warn_once: Callable[[str], None] = lru_cache(None)(log.warning)
         self.renders_prompts = self._can_render()
+        # A bias names token ids, which other servers hide.
+        self.takes_bias = self.renders_prompts or self.kind == "vLLM"
 
     def prepare(self, request: Request) -> tuple[str, dict[str, Any]]:
         """The route and the body. Sampling fields are all given: servers fill gaps with their own ideas."""
@@ -80,10 +82,14 @@ class Endpoint:
             body["stream_options"] = {"include_usage": True}
         return route, body
 
-    def adapt(self, refusal: RefusedError) -> bool:
+    def adapt(self, refusal: RefusedError, request: Request) -> bool:
         """Learn from a refusal, and say whether the request is worth sending again."""
         if refusal.status not in (400, 422):
             return False
+        # vLLM has no bias while it speculates.
+        if self.takes_bias and request.bias and "logit_bias" in str(refusal):
+            self.takes_bias = False
+            return True
         if self.takes_system_turn and "system role" in str(refusal).lower():
             self.takes_system_turn = False
             return True
@@ -137,10 +143,6 @@ class Endpoint:
 
     def _bias(self, request: Request) -> dict[str, float]:
         ids = {self.token_id(text): value for text, value in request.bias.items()}
-        if request.bias and not self.renders_prompts and self.kind != "vLLM":
-            self._warn_once(
-                f"The server at {self._connection.url} hides its tokens, so none can be favoured."
-            )
         return {str(id): max(-100.0, min(100.0, value)) for id, value in ids.items() if id is not None}
 
     def _can_render(self) -> bool:

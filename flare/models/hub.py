@@ -5,7 +5,8 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from flare.errors import InputError, ModelError
@@ -68,27 +69,48 @@ def _missing_part(folder: Path) -> str:
     return "" if any(any(folder.glob(pattern)) for pattern in _VOCABULARIES) else "tokenizer"
 
 
+def download_size(name: str) -> int:
+    """In bytes. Asks the hub, and fails as downloading would."""
+    return sum(_listing(name).values())
+
+
+def _listing(name: str) -> dict[str, int]:
+    from huggingface_hub import HfApi
+
+    with _explained(name):
+        files = HfApi().model_info(name, files_metadata=True, timeout=20).siblings or []
+    sizes = {file.rfilename: file.size or 0 for file in files}
+    if not (needed := _needed(sizes)):
+        raise InputError(f"{name} has no weights that transformers can load. Choose another model.")
+    return {file: sizes[file] for file in needed}
+
+
 def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, errors, hf_hub_download
+    from huggingface_hub import hf_hub_download
+
+    sizes = _listing(name)
+    total, done = sum(sizes.values()) / 1e6, 0.0
+    log.info("Downloading %s (%.0f MB), once.", name, total)
+    for file, size in sizes.items():
+        with _explained(name):
+            path = Path(hf_hub_download(name, file))
+        done += size / 1e6
+        # The hub's own progress bars show only on a terminal.
+        if not sys.stderr.isatty() and not file.endswith(_SMALL_FILES):
+            log.info("Downloaded %.0f of %.0f MB.", done, total)
+    return path.parent
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    from huggingface_hub import errors
 
     try:
-        listing = HfApi().model_info(name, files_metadata=True, timeout=20).siblings or []
-        sizes = {file.rfilename: file.size or 0 for file in listing}
-        if not (needed := _needed(sizes)):
-            raise InputError(f"{name} has no weights that transformers can load. Choose another model.")
-        megabytes = sum(sizes[file] for file in needed) / 1e6
-        log.info("Downloading %s%s, once.", name, f" ({megabytes:,.0f} MB)" if megabytes >= 1 else "")
-        for number, file in enumerate(needed, 1):
-            # The hub's own progress bars show only on a terminal.
-            if not sys.stderr.isatty() and not file.endswith(_SMALL_FILES):
-                log.info("  %s (file %d of %d)", file, number, len(needed))
-            path = Path(hf_hub_download(name, file))
+        yield
     except errors.GatedRepoError as error:
         raise InputError(
             f"{name} is gated. Accept its terms on its hub page, then set HF_TOKEN or run `hf auth login`."
         ) from error
-    except InputError:
-        raise
     except Exception as error:
         # The hub's client lets the errors of its own HTTP library through, and has changed that library.
         if getattr(getattr(error, "response", None), "status_code", None) in (400, 401, 403, 404):
@@ -100,7 +122,6 @@ def _download(name: str) -> Path:
             f"{'HF_HUB_OFFLINE is set' if offline else reason.rstrip('.')}. "
             "Check the name, the network and the free disk space, or name a folder that holds the model."
         ) from error
-    return path.parent
 
 
 def _needed(files: Iterable[str]) -> list[str]:

@@ -46,11 +46,14 @@ class Reply:
         self._fragments: list[Token] = []
         self.text = ""
         self.settled = False
+        # Of the request's `max_tokens`.
+        self.spent = 0
 
     def add(self, token: Token) -> None:
         """A token without text is part of a character that a later token completes."""
         if self.settled:
             return
+        self.spent += 1
         self._fragments.append(token)
         if not token.text:
             return
@@ -72,6 +75,7 @@ class Reply:
         while self._tokens and self._tokens[-1].text.isspace():
             self.text = self.text.removesuffix(self._tokens.pop().text)
             dropped += 1
+        self.spent -= dropped
         return dropped
 
     def close(self, *, ended: bool, usage: Usage) -> Generation:

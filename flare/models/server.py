@@ -11,9 +11,10 @@ from functools import cache
 from typing import TypeVar
 
 from flare.errors import FlareError, ModelError
+from flare.models.bias import preferred
 from flare.models.connection import Connection, RefusedError
 from flare.models.endpoint import Endpoint
-from flare.models.reply import Reply, require_room
+from flare.models.reply import MOST_ALTERNATIVES, Reply, require_room
 from flare.models.stream import Stream
 from flare.records import Generation, Request, Usage
 from flare.settings import Settings
@@ -81,44 +82,51 @@ class ServerModel:
         endpoint = self._endpoint()
         reply = Reply(request)
         usage = Usage()
-        left = allowance = request.max_tokens
+        allowance = request.max_tokens
         use_stops = True
-        while left > 0:
+        while (left := request.max_tokens - reply.spent) > 0:
+            before = reply.spent
             part = replace(request, prefix=request.prefix + reply.text, max_tokens=min(allowance, left))
             try:
                 stream = self._call(endpoint, part, reply, _stop_strings(part, reply) if use_stops else [])
             except RefusedError as refusal:
-                if endpoint.adapt(refusal):
+                if endpoint.adapt(refusal, request):
                     continue
                 raise
             usage += stream.usage
             self._refuse_thinking(request, reply)
-            ended = stream.finish_reason != "length" and not stream.hit_stop_string
-            paused = stream.hit_stop_string or part.max_tokens < left
-            if reply.settled or ended or not paused or stream.count >= left:
+            interrupted = stream.hit_stop_string or stream.overruled
+            ended = stream.finish_reason != "length" and not interrupted
+            paused = interrupted or part.max_tokens < left
+            if reply.settled or ended or not paused or reply.spent >= request.max_tokens:
                 return reply.close(ended=ended, usage=usage)
-            dropped = reply.back_up()
-            left -= stream.count - dropped
-            stuck = not use_stops and dropped >= stream.count
-            use_stops = not (stuck or dropped or reply.nearly_settled)
+            dropped = 0 if stream.overruled else reply.back_up()
+            stuck = not use_stops and reply.spent == before
+            use_stops = reply.spent > before and not dropped and not reply.nearly_settled
             allowance = left if use_stops or stuck else dropped + _PEEK_TOKENS
         return reply.close(ended=False, usage=usage)
 
     def _call(self, endpoint: Endpoint, request: Request, reply: Reply, stops: list[str]) -> Stream:
-        route, body = endpoint.prepare(request)
+        bias_here = bool(request.bias) and not endpoint.takes_bias
+        sent = replace(request, bias={}, alternatives=MOST_ALTERNATIVES) if bias_here else request
+        route, body = endpoint.prepare(sent)
         # Only vLLM keeps the token that completed a stop string and says that one was hit.
         if stops and endpoint.kind == "vLLM":
             body |= {"stop": stops, "include_stop_str_in_output": True}
-        stream = Stream(self.url, request.alternatives)
+        stream = Stream(self.url, sent.alternatives)
         with closing(self._connection.events(route, body, self._headers)) as events:
             for event in events:
                 for token in stream.read(event):
-                    reply.add(token)
+                    if not stream.overruled:
+                        chosen = preferred(token, request) if bias_here else token
+                        reply.add(chosen)
+                        stream.overruled = chosen.text != token.text
                 # Servers cut the reply short in silence when only the prompt fits.
                 require_room(stream.prompt_tokens or 0, request.max_tokens, endpoint.context)
                 counted = stream.cached_tokens is not None or not endpoint.reports_cached_tokens
                 # vLLM counts cached tokens only in its last event, which the stop strings bring early.
-                if reply.settled and counted and stream.prompt_tokens and not stream.finish_reason:
+                finished = reply.settled or stream.overruled
+                if finished and counted and stream.prompt_tokens and not stream.finish_reason:
                     return stream
         if stream.finish_reason in (None, "abort", "error") and not reply.settled:
             raise self._connection.broken_stream()

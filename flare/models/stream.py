@@ -10,7 +10,7 @@ from flare.errors import ModelError
 from flare.models.reply import clamp
 from flare.records import Token, Usage
 
-_CONTROL_TOKEN = re.compile(r"<\S+>|\[/?[A-Z_]+\]")
+CONTROL_TOKEN = re.compile(r"<\S+>|\[/?[A-Z_]+\]")
 
 
 class Stream:
@@ -22,9 +22,11 @@ class Stream:
         self._text = ""
         self._logged: list[Token] = []
         self._bytes = codecs.getincrementaldecoder("utf-8")("replace")
-        self.count = 0
+        self._count = 0
         self.finish_reason: str | None = None
         self.hit_stop_string = False
+        # The reader chose another token than the server did, so what follows is void.
+        self.overruled = False
         self.looks_like_vllm = False
         self.prompt_tokens: int | None = None
         self.cached_tokens: int | None = None
@@ -32,7 +34,7 @@ class Stream:
 
     @property
     def usage(self) -> Usage:
-        generated = max(self._generated_tokens, self.count)
+        generated = max(self._generated_tokens, self._count)
         return Usage(1, self.prompt_tokens or 0, self.cached_tokens or 0, generated)
 
     def read(self, event: Mapping[str, Any]) -> list[Token]:
@@ -50,9 +52,13 @@ class Stream:
         self.looks_like_vllm |= "stop_reason" in choice
         self.hit_stop_string |= isinstance(choice.get("stop_reason"), str)
         logged = list(self._parse(choice.get("logprobs") or {}))
-        self.count += len(logged)
+        self._count += len(logged)
         self._logged += logged
         self._text += choice.get("text") or message.get("content") or ""
+        ended = self.finish_reason == "stop" and self.looks_like_vllm and not self.hit_stop_string
+        if ended and logged and CONTROL_TOKEN.fullmatch(logged[-1].text):
+            # vLLM writes out the end-of-text token when it is told to keep special tokens.
+            self._text = self._text.removesuffix(self._logged.pop().text)
         tokens = list(self._align())
         if self._text.strip() and not self._logged and (self.finish_reason or not logged):
             raise ModelError(
@@ -95,13 +101,16 @@ class Stream:
             if matched := [text for text in (token.text, spaced) if self._text.startswith(text)]:
                 self._text = self._text[len(matched[0]) :]
                 yield replace(token, text=matched[0])
-            elif self.hit_stop_string and len(self._logged) == 1:
-                # The text was cut inside the token that completed the stop string.
-                lost_space = self._text.startswith(" ") and not token.text.startswith(" ")
-                self._text = ""
-                yield replace(token, text=spaced if lost_space else token.text)
-            elif _CONTROL_TOKEN.fullmatch(token.text):
+            elif self.hit_stop_string and not self._text:
+                # Speculation can log tokens beyond the stop string.
+                self._logged = []
+                return
+            elif CONTROL_TOKEN.fullmatch(token.text):
                 pass
+            elif self.hit_stop_string and spaced.startswith((self._text, " " + self._text)):
+                # The text was cut inside the token that completed the stop string.
+                yield replace(token, text=token.text if token.text.startswith(self._text) else spaced)
+                self._text = ""
             elif token.text.startswith(self._text) or not self._text.strip():
                 # The text lags behind its tokens, or the token is the end of the text.
                 if not (self.finish_reason and self._text):
