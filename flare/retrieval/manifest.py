@@ -98,7 +98,7 @@ def read_manifest(folder: Path) -> Manifest | None:
                 f"{FORMAT_VERSION}. Upgrade flare, or index the documents into another folder."
             )
         return msgspec.json.decode(content, type=Manifest)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise InputError(f"Cannot read the index {folder}: {error.strerror}.") from error

@@ -1,8 +1,11 @@
 """Opens indexes for searching, after making sure that they match their sources."""
 
+import contextlib
 import hashlib
 import logging
 import os
+import shutil
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +18,13 @@ from flare.retrieval.changes import follow_move
 from flare.retrieval.corpus import Member
 from flare.retrieval.engines import load_engine
 from flare.retrieval.indexing import Indexer, Update
-from flare.retrieval.manifest import DamagedIndexError, Recipe, read_manifest
+from flare.retrieval.manifest import MANIFEST, DamagedIndexError, Recipe, read_manifest
 from flare.retrieval.places import Locator, Places
 
 log = logging.getLogger(__name__)
 
 _ATTEMPTS = 5
+_DAYS_UNUSED = 90
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,15 @@ def open_sources(indexer: Indexer, places: Places) -> Opened:
             update = None
         return update if update and not update.changes.restamped else indexer.update(folder)
 
-    return _open(refresh, places)
+    if not folder.exists():
+        _prune(folder.parent)
+    with contextlib.suppress(OSError):
+        os.utime(folder)
+    try:
+        return _open(refresh, places)
+    except DamagedIndexError:
+        (folder / MANIFEST).unlink(missing_ok=True)
+        return _open(refresh, places)
 
 
 def open_index(folder: Path, indexer_for: Callable[[Recipe], Indexer], places: Places) -> Opened:
@@ -69,6 +81,14 @@ def open_index(folder: Path, indexer_for: Callable[[Recipe], Indexer], places: P
 def _cache_for(*identity: object) -> Path:
     name = hashlib.sha256(msgspec.json.encode(identity)).hexdigest()[:20]
     return (cache_folder("indexes") / name).resolve()
+
+
+def _prune(cache: Path) -> None:
+    """Cached indexes hold copies of documents, and nothing else would ever remove them."""
+    with contextlib.suppress(OSError):
+        for folder in cache.iterdir():
+            if folder.stat().st_mtime < time.time() - _DAYS_UNUSED * 86_400:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _open(refresh: Callable[[], Update], places: Places) -> Opened:

@@ -77,6 +77,8 @@ _LOWER_CASE_LATIN_WORD = re.compile(r"(?<![A-Za-z])[a-z]{2,}")
 _WORD = re.compile(r"[^\W\d_]+")
 _PARTICLES = "al da das de dei del della der des di do dos du e el en et la las le les los sur te van von y"
 _NAME_PARTICLES = frozenset(_PARTICLES.split())
+_HOMOGRAPHS = "ale am come con den die door e era et hat hay i men met no non o per plus s son till war"
+_ALSO_ENGLISH = frozenset(_HOMOGRAPHS.split())
 _SAMPLE_CHARACTERS = 1000
 
 
@@ -115,17 +117,17 @@ def _by_function_words(text: str) -> str:
     words = _WORD.findall(text)
     if words:
         words[0] = words[0].lower()
-    scores: Counter[str] = Counter()
-    for word in {word for index, word in enumerate(words) if word in _LANGUAGES_OF and _free(words, index)}:
-        scores.update(_LANGUAGES_OF[word])
+    found = {word for index, word in enumerate(words) if word in _LANGUAGES_OF and _free(words, index)}
+    scores = Counter(language for word in found for language in _LANGUAGES_OF[word])
     (best, most), (_, next_most) = [*scores.most_common(2), ("", 0), ("", 0)][:2]
     if most == next_most:
         return ""
     if best == "en":
         return best
     # Taking English for another language costs more than not knowing: checks would be turned off.
-    only_english = {word for word in words if word in _WORDS_OF["en"]} - _WORDS_OF[best]
-    return best if most >= 2 + 2 * len(only_english) else ""
+    english, other = found & _WORDS_OF["en"], found & _WORDS_OF[best]
+    sure = other - english - _ALSO_ENGLISH and len(other - english) >= 2 + 2 * len(english - other)
+    return best if sure else ""
 
 
 def _free(words: list[str], index: int) -> bool:

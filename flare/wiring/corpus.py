@@ -1,6 +1,7 @@
 """Turns --corpus values into one searchable corpus, and documents into an index."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -109,7 +110,9 @@ def sample_folder() -> Path:
 def _path(name: str | Path) -> Path:
     if not str(name).strip():
         raise InputError("A path is empty. Name a file or a folder.")
-    return Path(name).expanduser()
+    if re.search("[\ud800-\udfff]", str(Path(name).absolute())):
+        raise InputError(f"The path {name} is not UTF-8. Rename it.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on a name like "~notes")
 
 
 def _open_member(path: Path, settings: Settings, places: Places) -> Member:

@@ -5,13 +5,19 @@ import os
 import re
 import shutil
 import sys
-from functools import cache
+import threading
+from collections.abc import Callable
+from functools import cache, wraps
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from flare.errors import FlareError, InputError
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_LOCK = threading.RLock()
 _PYTHON = (3, 12)
 _JAVA = 21
 _FIX = (
@@ -26,6 +32,25 @@ def java(name: str) -> Any:
     return _autoclass()(name)
 
 
+def as_type(name: str, value: Any) -> Any:
+    """Among overloads, pyjnius prefers an exact class and otherwise picks any."""
+    from jnius import cast
+
+    return cast(name, value)
+
+
+def serialised(method: Callable[P, R]) -> Callable[P, R]:
+    """pyjnius keeps a call's receiver on the method, which all objects and threads share."""
+
+    @wraps(method)
+    def locked(*arguments: P.args, **keywords: P.kwargs) -> R:
+        with _LOCK:
+            return method(*arguments, **keywords)
+
+    return locked
+
+
+@serialised
 def require() -> None:
     _autoclass()
 

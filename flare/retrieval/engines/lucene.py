@@ -10,7 +10,7 @@ from typing import Any
 from flare.records import Passage
 from flare.retrieval.analysis import searched_text
 from flare.retrieval.engines import Entry, decode_entry, encode_entry, title_key
-from flare.retrieval.engines.java import java, require
+from flare.retrieval.engines.java import as_type, java, require, serialised
 
 __all__ = ["reader", "require", "writer"]
 
@@ -35,7 +35,8 @@ def _analyzer(language: str) -> Any:
 
 
 def _directory(folder: Path) -> Any:
-    return _lucene("store.FSDirectory").open(java("java.io.File")(str(folder)).toPath())
+    directory = _lucene("store.FSDirectory").open(java("java.io.File")(str(folder)).toPath())
+    return as_type("org.apache.lucene.store.Directory", directory)
 
 
 def _term(field: str, text: object) -> Any:
@@ -43,12 +44,14 @@ def _term(field: str, text: object) -> Any:
 
 
 class LuceneWriter:
+    @serialised
     def __init__(self, folder: Path, language: str) -> None:
         config = _lucene("index.IndexWriterConfig")(_analyzer(language))
         config.setSimilarity(_lucene("search.similarities.BM25Similarity")(_K1, _B))
         config.setRAMBufferSizeMB(128.0)
         self._writer = _lucene("index.IndexWriter")(_directory(folder), config)
 
+    @serialised
     def add(self, entry: Entry) -> None:
         passage, store = entry.passage, _lucene("document.Field$Store")
         keyword, stored = _lucene("document.StringField"), _lucene("document.StoredField")
@@ -57,7 +60,9 @@ class LuceneWriter:
         raw = {"id": name, "title": passage.title, "contents": passage.text, "location": passage.location}
         fields = [
             keyword("id", name, store.YES),
-            _lucene("document.BinaryDocValuesField")("id", _lucene("util.BytesRef")(name.encode())),
+            _lucene("document.BinaryDocValuesField")(
+                "id", _lucene("util.BytesRef")(name.encode(), signature="([B)V")
+            ),
             _lucene("document.TextField")("contents", searched_text(passage), store.NO),
             stored("raw", json.dumps(raw), signature="(Ljava/lang/String;Ljava/lang/String;)V"),
             stored(
@@ -74,18 +79,23 @@ class LuceneWriter:
             document.add(field)
         self._writer.addDocument(document)
 
+    @serialised
     def remove(self, file: int) -> None:
-        self._writer.deleteDocuments(_term("flare-file", file))
+        # pyjnius can't tell the overloads of deleteDocuments apart.
+        self._writer.updateDocuments(_term("flare-file", file), java("java.util.ArrayList")())
 
+    @serialised
     def commit(self) -> None:
         self._writer.close()
 
+    @serialised
     def abandon(self) -> None:
         with contextlib.suppress(Exception):
             self._writer.rollback()
 
 
 class LuceneShard:
+    @serialised
     def __init__(self, folder: Path, language: str) -> None:
         self._folder = folder
         self._analyzer = _analyzer(language)
@@ -97,24 +107,29 @@ class LuceneShard:
         self.size: int = self._reader.numDocs()
         self.counted: int = self._reader.getDocCount("contents")
 
+    @serialised
     def terms(self, word: str) -> list[str]:
         return list(java("io.anserini.analysis.AnalyzerUtils").analyze(self._analyzer, word).toArray())
 
+    @serialised
     def frequency(self, term: str) -> int:
         return self._reader.docFreq(_term("contents", term))
 
+    @serialised
     def search(self, boosts: Sequence[tuple[str, float]], limit: int) -> Iterator[tuple[float, Entry]]:
         query = _lucene("search.BooleanQuery$Builder")()
         for term, boost in boosts[:_MAX_CLAUSES]:
             clause = _lucene("search.BoostQuery")(_lucene("search.TermQuery")(_term("contents", term)), boost)
             query.add(clause, _lucene("search.BooleanClause$Occur").SHOULD)
-        hits = self._searcher.search(query.build(), limit).scoreDocs
+        hits = [(hit.score, hit.doc) for hit in self._searcher.search(query.build(), limit).scoreDocs]
         # Lucene leaves out the factor that the other engines have.
-        return ((hit.score * (_K1 + 1), self.entry(hit.doc)) for hit in hits)
+        return ((score * (_K1 + 1), self.entry(number)) for score, number in hits)
 
+    @serialised
     def titled(self, title: str, limit: int) -> list[Entry]:
         return self._sorted(_term("flare-title", title_key(title)), "flare-by-order", limit)
 
+    @serialised
     def openings(self, limit: int) -> list[Entry]:
         return self._sorted(_term("flare-opens", True), "flare-by-title", limit)
 
@@ -125,6 +140,7 @@ class LuceneShard:
         hits = self._searcher.search(_lucene("search.TermQuery")(term), limit, order).scoreDocs
         return [self.entry(hit.doc) for hit in hits]
 
+    @serialised
     def entry(self, number: int) -> Entry:
         return decode_entry(self._searcher.storedFields().document(number).get("flare"))
 
@@ -132,9 +148,11 @@ class LuceneShard:
 class ForeignShard(LuceneShard):
     """An index that Pyserini or Anserini made. It has no field for titles, so browsing goes by search."""
 
+    @serialised
     def has_text(self) -> bool:
         return bool(self.size) and any(entry.passage.text for entry in self._spread(5))
 
+    @serialised
     def entry(self, number: int) -> Entry:
         stored = self._searcher.storedFields().document(number)
         name = stored.get("id") or str(number)
@@ -151,11 +169,13 @@ class ForeignShard(LuceneShard):
         passage = Passage(f"{self._folder}#{name}", name, title, location, text.strip(), position=number)
         return Entry(passage, 0, number, True)
 
+    @serialised
     def titled(self, title: str, limit: int) -> list[Entry]:
         boosts = [(term, 1.0) for term in self.terms(title)]
         entries = [entry for _, entry in self.search(boosts, limit + 100) if entry.passage.title == title]
         return sorted(entries, key=lambda entry: entry.place)[:limit]
 
+    @serialised
     def openings(self, limit: int) -> list[Entry]:
         return self._spread(limit)
 

@@ -1,0 +1,3 @@
+from tests.retrieval.corpora import engine
+
+__all__ = ["engine"]
