@@ -1,7 +1,7 @@
 """A report is a fold over a run's events, so it can be rebuilt from a trace."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -85,6 +85,7 @@ class Report:
     notes: tuple[str, ...]
     # None while the run is going on, or if it was killed.
     ended: EndReason | None
+    steps: tuple[Step, ...] = field(default=(), repr=False)
 
     @property
     def sentences(self) -> list[ReportSentence]:
@@ -159,6 +160,7 @@ def assemble(events: Iterable[Event]) -> Report:
         _stats(plan, steps),
         tuple(dict.fromkeys(notes)),
         end.reason if end else None,
+        tuple(steps),
     )
 
 

@@ -1,15 +1,17 @@
 """Where a command's report and trace go. Both paths are checked before any work."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from flare.cli.console import say
-from flare.errors import InputError
+from flare.cli.live import live_view
+from flare.errors import FlareError, InputError
 from flare.files import require_writable, write_atomically
 from flare.records import Event, Step
 from flare.render.formats import choose_format, is_binary, render
 from flare.trace import new_trace_path
+from flare.wiring.runs import record
 
 
 class Delivery:
@@ -25,10 +27,24 @@ class Delivery:
             raise InputError(f"A terminal cannot show {self.format}. Add: -o report.{self.format}")
         require_writable(self.trace)
 
-    def deliver(self, events: Sequence[Event]) -> None:
-        self._send(events, self._output)
+    def run(self, run: Iterable[Event], words: int) -> list[Event]:
+        """Shows the run, keeps its trace and sends its report."""
+        events: list[Event] = []
+        try:
+            with live_view(words) as show:
 
-    def deliver_part(self, events: Sequence[Event]) -> None:
+                def on_event(event: Event) -> None:
+                    events.append(event)
+                    show(event)
+
+                record(run, self.trace, on_event)
+        except (KeyboardInterrupt, FlareError):
+            self._send_part(events)
+            raise
+        self._send(events, self._output)
+        return events
+
+    def _send_part(self, events: Sequence[Event]) -> None:
         """Keeps what a run wrote before it was cut short, but never in place of an earlier report."""
         if not any(isinstance(event, Step) and event.sentence for event in events):
             return

@@ -101,5 +101,9 @@ UsefulnessWeight = Annotated[
     float | None, _option("--usefulness-weight", "W", "In ranking candidates. Default: 0.5.")
 ]
 
+Format = Annotated[
+    str | None,
+    _option("--format", "NAME", "md, json, html, docx or pdf. Default: by the extension of -o, else md."),
+]
 Output = Annotated[Path | None, typer.Option("-o", "--output", help="Save to this file. Default: print.")]
 Trace = Annotated[Path | None, typer.Option("--trace", help="Save the trace here. Default: the runs folder.")]

@@ -9,10 +9,7 @@ from flare.cli import options
 def write(
     topic: Annotated[str, typer.Argument(help="A subject or a question.")],
     output: options.Output = None,
-    format: Annotated[
-        str | None,
-        typer.Option("--format", help="md, json, html, docx or pdf. Default: by the file's extension."),
-    ] = None,
+    format: options.Format = None,
     words: options.Words = None,
     outline: Annotated[Path | None, typer.Option("--outline", help="A file with one heading a line.")] = None,
     instructions: options.Instructions = None,
@@ -42,29 +39,12 @@ def write(
     settings = options.settings_from(locals())
 
     from flare.cli.delivery import Delivery
-    from flare.cli.live import live_view
-    from flare.errors import FlareError
-    from flare.records import Event
     from flare.wiring.outlines import read_outline
     from flare.wiring.parts import load_parts
-    from flare.wiring.runs import record
     from flare.writing.job import Job
     from flare.writing.loop import require_topic, run
 
     require_topic(topic)
     job = Job(" ".join(topic.split()), settings, read_outline(outline) if outline else ())
     delivery = Delivery(job.topic, format, output, trace)
-    parts = load_parts(settings)
-    events: list[Event] = []
-    try:
-        with live_view(settings.words) as show:
-
-            def on_event(event: Event) -> None:
-                events.append(event)
-                show(event)
-
-            record(run(job, parts), delivery.trace, on_event)
-    except (KeyboardInterrupt, FlareError):
-        delivery.deliver_part(events)
-        raise
-    delivery.deliver(events)
+    delivery.run(run(job, load_parts(settings)), settings.words)

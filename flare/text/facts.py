@@ -70,7 +70,7 @@ def _unit(text: str, number: re.Match[str]) -> str:
         return sign
     if not (after := _UNIT.match(text, number.end())):
         return ""
-    return "%" if after[1] else stem(after[2].replace("meter", "metre")) if is_content_word(after[2]) else ""
+    return "%" if after[1] else stem(after[2]) if is_content_word(after[2]) else ""
 
 
 def months(text: str) -> set[str]:
@@ -117,6 +117,7 @@ def missing_names(claim: str, evidence: str) -> list[str]:
     initials = "".join(
         word[0] if word[0].isupper() else " " for word in WORD.findall(evidence) if is_content_word(word)
     )
+    abbreviations = tuple(re.findall(r"\b(?:Ave|St|Univ|Prof|Gen|Gov|Sen|Corp|Inc|Co)(?=\.)", evidence))
     spelled_out = {
         stem(word)
         for run in re.findall(r"[A-Z]\w+(?: [A-Z]\w+)+", claim)
@@ -128,6 +129,7 @@ def missing_names(claim: str, evidence: str) -> list[str]:
         for name in dict.fromkeys(names(claim))
         if stem(name) not in known | spelled_out
         and not (name.isupper() and name in initials)
+        and not (name[0] + name[1:].lower()).startswith(abbreviations)
         and not any(_same_root(stem(name), other) for other in known)
     ]
 

@@ -31,7 +31,9 @@ _POINTER = re.compile(
 )
 _INNER_POINTER = re.compile(
     r"\b(?:this(?! day)|these|here|the latter|(?:that|the same|the following|the next|the previous) "
-    r"(?:year|time|day|month|period)|(?:years?|months?|weeks?|days?) (?:later|earlier))\b",
+    r"(?:year|time|day|month|period)|(?:years?|months?|weeks?|days?) (?:later|earlier)|"
+    r"(?:to|of|in|on|at|for|from|by) (?:that|those(?! who| that| which| of| in| with))|"
+    r"(?<=\w )there(?! (?:is|are|was|were|has|have|had|will|would|can|may|must)\b))\b",
     re.IGNORECASE,
 )
 _VERB_LIST = """
@@ -62,6 +64,10 @@ def leading_pronoun(sentence: str) -> re.Match[str] | None:
     """The pronoun that opens the main clause, unless it stands for nothing, as in "It is said that"."""
     start = _main_clause_start(sentence)
     return None if _EMPTY_IT.match(sentence, start) else _PRONOUN.match(sentence, start)
+
+
+def opens_with_pointer(sentence: str) -> bool:
+    return bool(_PRONOUN.match(sentence) or _POINTER.match(sentence))
 
 
 def points_back(sentence: str) -> bool:

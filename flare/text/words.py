@@ -27,6 +27,11 @@ unlike until up upon us various very via was we were what whatever when whenever
 while who whom whose why will with within without would yet you your
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORD_LIST.split())
+_SPELLINGS = (
+    (re.compile(r"(?<=\w\wt)re(?=s?$)"), "er"),
+    (re.compile(r"(?<=\w{3})our"), "or"),
+    (re.compile(r"(?<=\w{3}i)s(?=(?:e|es|ed|ing|ations?)$)"), "z"),
+)
 COPIED_SHARE = 0.8
 
 
@@ -48,6 +53,8 @@ def is_content_word(word: str) -> bool:
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     letters = unicodedata.normalize("NFKD", word.lower().replace("’", "'"))
+    for british, american in _SPELLINGS:
+        letters = british.sub(american, letters)
     # A stemmer holds state, so threads cannot share one.
     return str(
         snowballstemmer.stemmer("english").stemWord(

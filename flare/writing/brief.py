@@ -73,6 +73,11 @@ def read_brief(topic: str, instructions: str) -> Brief:
     )
 
 
+def unchecked_warning(language: str) -> str:
+    name = LANGUAGE_NAMES.get(language, [language])[0]
+    return f"The checker does not read {name}, so sentences are unchecked except for their numbers."
+
+
 def _clause(pattern: re.Pattern[str], instructions: str) -> str:
     return ", ".join(_NEXT_INSTRUCTION.sub("", found) for found in pattern.findall(instructions))
 

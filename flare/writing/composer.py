@@ -4,15 +4,21 @@ Each has the same head, which the prefix cache keeps, and then only the sentence
 three-hundredth sentence costs what the first did.
 """
 
+import math
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from flare.records import Request, Strip
+from flare.records import Generation, Request, Strip, Token
 from flare.text.language import detect_language
+from flare.text.references import opens_with_pointer
 from flare.text.words import count_words
 from flare.writing.brief import LANGUAGE_NAMES, Brief
 from flare.writing.job import Job
 from flare.writing.prompts import conversation, fill
 from flare.writing.strips import with_own_pronoun
+
+LEAST_SECOND_CHOICE = 0.04
 
 
 class Composer:
@@ -27,16 +33,22 @@ class Composer:
         wanted = self._brief.language or written_in
         return "" if wanted == written_in == "en" else wanted
 
-    def restate(self, note: str, language: str, *, closely: bool = False, prefix: str = "") -> Request:
+    def restate(self, note: str, language: str, *, closely: bool = False) -> Request:
         prompts = self._prompts
         if language:
             return self.translate(note, language)
+        if is_row(note) and not closely:
+            messages = conversation(self._instructions, prompts.row_examples, fill(prompts.row, note=note))
+            return Request(messages, max_tokens=_room(note) + 16)
         user = fill(prompts.repair if closely else prompts.restate, note=note)
         if self._instructions and not closely:
             # Small models follow the examples and forget the system message, so say it again last.
             user = f"{self._instructions}\n{user}"
         system = f"{prompts.restate_system} {self._instructions}".strip()
-        return Request(conversation(system, prompts.restate_examples, user), prefix, _room(note), hint=note)
+        messages = conversation(system, prompts.restate_examples, user)
+        # Starting as the note does keeps a repair on course, and stops a guess at what "it" or "both" means.
+        held = 3 if closely else 2 if opens_with_pointer(note) else 0
+        return Request(messages, " ".join(note.split()[:held]), _room(note), alternatives=2, hint=note)
 
     def translate(self, note: str, language: str) -> Request:
         name = LANGUAGE_NAMES.get(language, ["the same language"])[0]
@@ -49,6 +61,30 @@ class Composer:
             user += f"\nAnswer in {LANGUAGE_NAMES.get(language, ['the same language'])[0]}."
         examples = () if language else self._prompts.answer_examples
         return Request(conversation(self._instructions, examples, user), max_tokens=96)
+
+
+def fork(request: Request, copy: Generation) -> tuple[Request, tuple[Token, ...]] | None:
+    """Takes the model's likeliest second choice in the middle of a copied sentence, and lets it go on from there."""
+    tokens = copy.tokens
+    choices = [
+        (logprob, position, text)
+        for position in range(len(tokens) // 5 + 1, len(tokens) * 4 // 5)
+        for text, logprob in tokens[position].alternatives
+        if text != tokens[position].text
+        and re.fullmatch(r" [a-z]+", text)
+        and re.fullmatch(r" [a-z]+|,", tokens[position].text)
+    ]
+    if not choices or max(choices)[0] < math.log(LEAST_SECOND_CHOICE):
+        return None
+    logprob, position, text = max(choices)
+    start = (*tokens[:position], Token(text, logprob))
+    return replace(
+        request, prefix=request.prefix + "".join(token.text for token in start), hint=copy.text
+    ), start
+
+
+def is_row(note: str) -> bool:
+    return bool(re.match(r"[^:;]{1,40}: [^;]+; [^:;]{1,40}: ", note))
 
 
 def note_of(strips: Sequence[Strip], *, follows_source: bool = False) -> str:

@@ -54,14 +54,23 @@ class Critic:
     def __init__(self, tools: Tools) -> None:
         self._tools = tools
 
-    def check(self, sentence: str, passages: Sequence[Passage], before: Sequence[str] = ()) -> Judgement:
-        """`before` holds the sentences that lead up to this one, for its pronouns."""
+    def check(
+        self, sentence: str, passages: Sequence[Passage], before: Sequence[str] = (), language: str = ""
+    ) -> Judgement:
+        """`before` holds the sentences that lead up to this one, for its pronouns.
+
+        `language` is the whole text's, for sentences too short to tell by.
+        """
         claim = resolved(without_connective(sentence), carried_subjects([*before[-4:], sentence])[-1])
         windows = sorted((window_for(claim, p) for p in passages), key=lambda w: -coverage(claim, w.text))
         windows = [window for window in windows[:PASSAGES_TRIED] if window.strips]
+        language = detect_language(claim) or language
+        if language and not self._tools.parts.checker.covers(language):
+            closest = windows[0] if windows else window_for(claim, passages[0]) if passages else None
+            return _unchecked(claim, closest, language)
         if not any(map(str.isalpha, claim)) or not windows:
             return Judgement("unsupported", note="No source speaks of this.")
-        if language := self.unknown_language(claim, windows[0].passage.text):
+        if language := self.unknown_language(windows[0].passage.text):
             return _unchecked(claim, windows[0], language)
 
         for window in windows:
@@ -170,14 +179,18 @@ def _absent(claim: str, windows: Sequence[Window]) -> list[str]:
     return missing_numbers(claim, near) + missing_names(claim, whole)
 
 
-def _unchecked(claim: str, window: Window, language: str) -> Judgement:
+def _unchecked(claim: str, window: Window | None, language: str) -> Judgement:
     """Digits are the same in every language, so they are still compared."""
+    if window is None:
+        return Judgement("unchecked", note=unread_language(language))
     source = in_context(window.passage, window.passage.text)
     if absent := sorted(_digit_groups(claim) - _digit_groups(source)):
         return Judgement("unsupported", 0.0, (window.citation,), f"Not in the source: {', '.join(absent)}.")
-    return Judgement(
-        "unchecked", 0.0, (window.citation,), f"The checker does not read this language ({language})."
-    )
+    return Judgement("unchecked", 0.0, (window.citation,), unread_language(language))
+
+
+def unread_language(language: str) -> str:
+    return f"The checker does not read this language ({language})."
 
 
 def _digit_groups(text: str) -> set[str]:

@@ -1,6 +1,7 @@
 """Self-RAG's critique (Asai et al., 2023), with graders in place of trained tokens: is an attempt fit to print?"""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,15 +9,25 @@ from flare.records import Candidate, Citation, Generation, Passage, Strip
 from flare.settings import Settings
 from flare.text.facts import is_negated, names, numbers
 from flare.text.references import capitalised, leading_pronoun, points_back, without_connective
-from flare.text.words import WORD, content_stems, count_words, coverage, is_copied, stem, words
-from flare.writing.critic import Critic, Judgement
+from flare.text.sentences import join_sentences
+from flare.text.words import (
+    WORD,
+    content_stems,
+    count_words,
+    coverage,
+    is_content_word,
+    is_copied,
+    stem,
+    words,
+)
+from flare.writing.critic import Critic, Judgement, unread_language
 from flare.writing.prose import is_complete, plain_sentence
 from flare.writing.strips import with_own_pronoun
 
 # A rewrite that keeps less of its note has dropped the point; one that adds more has made its own.
 LEAST_KEPT = 0.45
 MOST_ADDED = 0.4
-_CHATTER = re.compile(r"^(?:Rewrite|Note|Sure|Here(?:'s| is)|I (?:am|'m|can))\b|\b[Tt]he notes?\b|:$")
+_CHATTER = re.compile(r"^(?:Paraphrase|Source:|Sure|Here(?:'s| is)|I (?:am|'m|can))\b|\b[Tt]he notes?\b|:$")
 _HEDGE = re.compile(
     r"\b(?:may|might|could|possibl[ey]|perhaps|probabl[ey]|likely|thought|believed|said|alleged(?:ly)?|reported(?:ly)?|"
     r"estimat\w+|claim\w*|argu\w+|suggest\w*|suspect\w*|consider\w+|regarded|according|expected|rumou?r\w*)\b"
@@ -69,19 +80,20 @@ class Editor:
         objection = "" if judgement.passes else judgement.note
         if not objection and restates and coverage(note, text) < LEAST_KEPT and count_words(text) < 15:
             objection = "It leaves out the point of its source."
+        if not objection and copied and not any(text.rstrip(".") in passage.text for passage in passages):
+            objection = "It is too close to its source for a rewrite, and not close enough for a quotation."
         candidate = Candidate(text, origin, generation.tokens, judgement.verdict, scores, objection)
         return Attempt(candidate, judgement, copied)
 
-    def quotation(self, strip: Strip, passage: Passage, note: str, *, keeps_pronoun: bool) -> Attempt:
-        text = quoted_text(strip, keeps_pronoun=keeps_pronoun)
-        citations = (Citation(passage, (strip.text,)),)
+    def quotation(self, strips: Sequence[Strip], passage: Passage, keeps_pronoun: bool) -> Attempt:
+        text = join_sentences(
+            [quoted_text(s, keeps_pronoun=keeps_pronoun or s is not strips[0]) for s in strips]
+        )
+        citations = (Citation(passage, tuple(strip.text for strip in strips)),)
+        judgement = Judgement("supported", 1.0, citations)
         if language := self._critic.unknown_language(passage.text):
-            judgement = Judgement(
-                "unchecked", 0.0, citations, f"The checker does not read this language ({language})."
-            )
-        else:
-            judgement = Judgement("supported", 1.0, citations)
-        scores = self._scores(text, note, judgement, True)
+            judgement = Judgement("unchecked", 0.0, citations, unread_language(language))
+        scores = self._scores(text, text, judgement, True)
         return Attempt(Candidate(text, "quotation", (), judgement.verdict, scores), judgement, True)
 
     def _scores(self, text: str, note: str, judgement: Judgement, copied: bool) -> dict[str, float]:
@@ -114,10 +126,6 @@ def quoted_text(strip: Strip, *, keeps_pronoun: bool) -> str:
     return text
 
 
-def is_verbatim(text: str, passages: Sequence[Passage]) -> bool:
-    return any(f" {' '.join(words(text))} " in f" {' '.join(words(passage.text))} " for passage in passages)
-
-
 def _unquoted(text: str, note: str) -> str:
     wrapped = re.fullmatch(r'["“]([^"“”]+)["”]', text)
     return wrapped[1] if wrapped and not note.startswith(('"', "“")) else text
@@ -132,9 +140,12 @@ def _fault_of_form(text: str, note: str, generation: Generation) -> str:
         return "It talks about the task."
     if leading_pronoun(text) and not points_back(note):
         return "It opens with a pronoun that refers to nothing."
-    own = words(text)
-    if len(own) > 8 and len(set(zip(own, own[1:], own[2:], strict=False))) < 0.75 * (len(own) - 2):
-        return "It goes round in circles."
+    said, given = (
+        Counter(stem(w) for w in words(t) if is_content_word(w) or w == "only") for t in (text, note)
+    )
+    same_language = coverage(text, note) >= 0.4
+    if same_language and any(count > max(1, given[word]) for word, count in said.items()):
+        return "It says something twice."
     return ""
 
 

@@ -19,6 +19,7 @@ Group = tuple[str, list[Paragraph]]
 
 HEADING_WORDS = 7
 NOTE_WORDS = 50
+FEW_PARAGRAPHS = 6
 # Words that a heading may use though its section does not.
 _GENERIC = content_stems(
     "history origins early later life career legacy impact effects causes background geography location climate "
@@ -42,7 +43,7 @@ def sections(paragraphs: Sequence[Paragraph], subject: str, section_words: int) 
                 p.material.passage.position,
             )
         )
-        names_a_part = len(by_title) > 1 and own[0].material.weight < 1 or not subject and len(by_title) > 1
+        names_a_part = (len(by_title) > 1 and own[0].material.weight < 1) or (not subject and len(by_title) > 1)
         if names_a_part and title and sum(paragraph.words for paragraph in own) <= 3 * section_words:
             groups.append((_without_subject(title, subject), own))
             continue
@@ -50,7 +51,7 @@ def sections(paragraphs: Sequence[Paragraph], subject: str, section_words: int) 
             if heading:
                 groups.append((heading, list(run)))
             else:
-                parts = _split(list(run), section_words)
+                parts = _split(_by_date(list(run)), section_words)
                 groups += [(title if names_a_part and part is parts[0] else "", part) for part in parts]
     return groups
 
@@ -86,8 +87,20 @@ def _without_subject(title: str, subject: str) -> str:
 
 def _reading_order(paragraphs: Sequence[Paragraph]) -> tuple[bool, float]:
     """The document about the topic itself; then what is timeless; then the rest by the years they speak of."""
-    years = [number.value for paragraph in paragraphs for number in numbers(paragraph.text) if number.is_year]
-    return paragraphs[0].material.weight < 1, median(years) if years else 0
+    return paragraphs[0].material.weight < 1, _year(" ".join(paragraph.text for paragraph in paragraphs))
+
+
+def _year(text: str) -> float:
+    years = [number.value for number in numbers(text) if number.is_year]
+    return median(years) if years else 0
+
+
+def _by_date(paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """A few paragraphs taken from a long document have lost its order; if they tell a story, tell it in time."""
+    years = [_year(paragraph.text) for paragraph in paragraphs]
+    if len(paragraphs) > FEW_PARAGRAPHS or not all(years):
+        return paragraphs
+    return sorted(paragraphs, key=lambda paragraph: _year(paragraph.text))
 
 
 def _split(paragraphs: list[Paragraph], section_words: int) -> list[list[Paragraph]]:
@@ -115,6 +128,8 @@ def _digest(paragraphs: Sequence[Paragraph]) -> str:
 def _accepted(proposal: str, text: str, subject: str) -> str:
     """A heading is not checked like a sentence, so it may bring no name or number of its own."""
     heading = capitalised(proposal.strip().strip("#*\"'.: "))
+    # Small models call nearly everything a history.
+    heading = _without_subject(capitalised(re.sub(r"^History of (?:the )?", "", heading)), subject)
     own = content_stems(heading) - content_stems(subject)
     grounded = own and len(own - content_stems(text) - _GENERIC) <= len(own) // 3
     invents = missing_numbers(heading, f"{subject} {text}") or (

@@ -110,7 +110,7 @@ class Planner:
 
     def _own_sections(self, selector: Selector, words: int) -> list[Group]:
         paragraphs = selector.body(words)
-        groups = sections(paragraphs, self._brief.subject, max(75, words // 8))
+        groups = sections(paragraphs, self._brief.subject, max(62, words // 8))
         return with_headings(groups, self._brief.subject, self._job.prompts, self._tools)
 
     def _users_sections(

@@ -46,31 +46,50 @@ class Prompts:
 
     # `--method verified` writes each sentence from a note: one or two sentences of a source.
     restate_system: str = (
-        "You are an editor. Rewrite each note as one clear sentence in your own words. "
-        "Keep its names and numbers, and add nothing."
+        "You are an editor. Say the same thing in different, plainer words. "
+        "Keep every name and number, and add nothing."
     )
-    restate: str = "Rewrite: {note}"
+    restate: str = "Source: {note}\nParaphrase:"
+    # These keep the source's order. Given examples that open with a participle, small models invent an ending.
     restate_examples: Examples = (
         (
-            "Rewrite: The Forth Bridge, which was designed by John Fowler, was opened in 1890 and it carries "
-            "a total of two railway tracks.",
-            "Designed by John Fowler, the Forth Bridge opened in 1890 and carries two railway tracks.",
+            "Source: The Forth Bridge was opened in 1890 and it carries a total of two railway tracks across "
+            "the estuary.\nParaphrase:",
+            "The Forth Bridge, which opened in 1890, takes two railway tracks over the estuary.",
         ),
         (
-            "Rewrite: Basalt is a dark volcanic rock. It makes up more than 90% of the lava on Earth.",
-            "Basalt, a dark volcanic rock, accounts for over 90% of Earth's lava.",
+            "Source: Basalt is a dark volcanic rock. It makes up more than 90% of the lava on Earth.\n"
+            "Paraphrase:",
+            "Basalt, a dark volcanic rock, accounts for more than 90% of Earth's lava.",
         ),
         (
-            "Rewrite: Penicillin was discovered in 1928 by Alexander Fleming, who at the time was working at "
-            "St Mary's Hospital in London.",
-            "In 1928, Alexander Fleming discovered penicillin while working at London's St Mary's Hospital.",
+            "Source: Penicillin was discovered in 1928 by Alexander Fleming, who at the time was working at "
+            "St Mary's Hospital in London.\nParaphrase:",
+            "Alexander Fleming discovered penicillin in 1928 while at London's St Mary's Hospital.",
         ),
         (
-            "Rewrite: Its staff of 300 is thought to be the largest of any firm in the region.",
-            "With 300 people, it is thought to have the region's largest staff.",
+            "Source: The firm has been the largest employer in Leeds since 1974.\nParaphrase:",
+            "Since 1974, the firm has employed more people in Leeds than any other.",
+        ),
+        (
+            "Source: In 1911, Amundsen reached the South Pole, where he is thought to have remained for "
+            "three days.\nParaphrase:",
+            "Amundsen arrived at the South Pole in 1911 and probably stayed three days.",
         ),
     )
-    repair: str = "Rewrite, staying close to the wording: {note}"
+    repair: str = "Source: {note}\nParaphrase, staying close to the source:"
+    # A table's row, such as "Town: Leeds; Mills: 12."
+    row: str = "Row: {note}\nAs a sentence:"
+    row_examples: Examples = (
+        (
+            "Row: Product: Kettle; Price: 24 euros; Units sold: 310.\nAs a sentence:",
+            "The Kettle has a price of 24 euros, and 310 units were sold.",
+        ),
+        (
+            "Row: River: Rhine; Length (km): 1,230; Mouth: North Sea.\nAs a sentence:",
+            "The Rhine is 1,230 km long and has its mouth in the North Sea.",
+        ),
+    )
     # For notes or reports that are not in English.
     translate: str = "Write this in {language}, as one sentence. Add nothing.\n\n{note}"
     answer: str = "Notes: {note}\nAnswer in one full sentence: {topic}"

@@ -15,6 +15,7 @@ from flare.text.references import subject
 from flare.text.words import content_stems, count_words, coverage
 from flare.writing.brief import Brief
 from flare.writing.gathering import Material
+from flare.writing.prose import is_complete
 from flare.writing.repeats import SIMILAR_WORDING, shared_wording
 from flare.writing.strips import cut
 
@@ -55,6 +56,7 @@ class Selector:
         self._topic = content_stems(brief.subject)
         self._taken: list[Strip] = []
         self._taken_keys: set[tuple[str, int]] = set()
+        self._texts = {material.passage.id: material.passage.text for material in materials}
         self._opened_with = ""
         self._salience = self._rank(materials)
 
@@ -76,7 +78,7 @@ class Selector:
 
     def body(self, words: int, fit: Callable[[Material], float] | None = None) -> list[Paragraph]:
         """Paragraphs of about `words` in all. `fit` ranks passages for a given heading; 0 rules one out."""
-        paragraph_words = min(120, 50 + words // 25)
+        paragraph_words = min(120, 56 + words // 25)
         waiting = {m.passage.id: m for m in self._materials if not fit or fit(m) > 0}
         overlap = dict.fromkeys(waiting, 0.0)
         per_title: Counter[str] = Counter()
@@ -157,6 +159,7 @@ class Selector:
             SHORTEST_STRIP <= count_words(text) <= LONGEST_STRIP
             and sum(map(str.isalnum, text)) > len(text) / 2
             and not text.endswith((":", "?"))
+            and not _is_fragment(strip, self._texts[strip.passage_id])
             and not _SPEAKS_OF_ITSELF.search(text)
             and not any(stems <= content_stems(text) for stems in self._brief.avoid)
         )
@@ -239,6 +242,16 @@ def _can_follow(strip: Strip, material: Material, placed: set[int]) -> bool:
     return not any(
         coverage(noun, skipped) and not coverage(noun, known) for noun in _DEFINITE.findall(strip.plain)
     )
+
+
+def _is_fragment(strip: Strip, passage: str) -> bool:
+    """A piece of a sentence that a line break or a passage's edge has cut in two."""
+    starts_midway = (
+        re.match(r"[a-z]+\b|\d\. |[,;).]", strip.plain) and passage[:1].isupper() + strip.index > 0
+    )
+    in_prose = is_complete(passage.rstrip()) and "\n" in passage and count_words(strip.plain) > 15
+    unbalanced = strip.plain.count("(") != strip.plain.count(")") or strip.plain.count('"') % 2
+    return bool(starts_midway or unbalanced or (in_prose and not is_complete(strip.plain)))
 
 
 def _same_figures(sentence: str, earlier: str) -> bool:

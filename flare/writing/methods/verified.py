@@ -2,16 +2,28 @@
 
 from dataclasses import replace
 
-from flare.records import Candidate, End, Generation, Passage, Plan, Point, Request, Search, Sentence, Step
+from flare.records import (
+    Candidate,
+    End,
+    Generation,
+    Passage,
+    Plan,
+    Point,
+    Request,
+    Search,
+    Sentence,
+    Step,
+    Token,
+)
 from flare.text.language import detect_language
 from flare.text.words import coverage, is_content_word
-from flare.writing.brief import LANGUAGE_NAMES, read_brief
+from flare.writing.brief import read_brief, unchecked_warning
 from flare.writing.calibration import assess, calibrated_threshold
-from flare.writing.composer import Composer, note_of
+from flare.writing.composer import Composer, fork, note_of
 from flare.writing.conflicts import conflict_sentence
 from flare.writing.critic import Critic
 from flare.writing.cursor import Cursor
-from flare.writing.editor import Attempt, Editor, is_verbatim
+from flare.writing.editor import Attempt, Editor
 from flare.writing.grades import RELEVANT, Grader, relevant_passages
 from flare.writing.job import Job
 from flare.writing.method import Draft, Method
@@ -46,11 +58,7 @@ class Verified(Method):
         sources = detect_language(" ".join(passage.text[:300] for passage in plan.passages[:3])) or "en"
         language = self._brief.language or sources
         if unread := [code for code in (language, sources) if not self.tools.parts.checker.covers(code)]:
-            name = LANGUAGE_NAMES.get(unread[0], unread)[0]
-            warning = (
-                f"The checker does not read {name}, so sentences are unchecked except for their numbers."
-            )
-            plan = replace(plan, notes=(*plan.notes, warning))
+            plan = replace(plan, notes=(*plan.notes, unchecked_warning(unread[0])))
         if language != sources and not self.job.outline:
             plan = replace(
                 plan, sections=tuple(replace(s, heading=self._translated(s.heading)) for s in plan.sections)
@@ -131,53 +139,38 @@ class Verified(Method):
         return replace(step, outcome="committed", sentence=sentence, candidates=tuple(candidates))
 
     def _attempts(self, point: Point, draft: Generation, searches: tuple[Search, ...]) -> list[Attempt]:
-        """The draft; if it will not do, a repair from the evidence; and last, the source's own words."""
+        """The draft; if it fails, a repair; if it is a copy, another wording; and last, the source's own words."""
         note, own = self._note(point), [self._passages[strip.passage_id] for strip in point.strips]
         language = self._composer.language_for(note, own[0].text)
         restates = point.role == "fact" and not language
         # A doubtful word may be right, and backed by a passage that the search has just found.
         found = [p for p in relevant_passages(searches, RELEVANT) if coverage(draft.text, p.text) >= 0.5]
         passages = distinct(own + found)
-
-        def reviewed(generation: Generation, origin: str) -> Attempt:
-            return self._editor.review(generation, origin, note, passages, self._written, restates=restates)
-
         best = max(point.strips, key=lambda strip: (not strip.dependent, strip.relevance))
-        attempts = [reviewed(draft, "draft")]
-        if not attempts[0].is_fit:
-            evidence = note if point.role == "fact" else best.plain
-            attempts.append(
-                reviewed(
-                    self.tools.generate(self._composer.restate(evidence, language, closely=True)), "repair"
-                )
-            )
 
-        last = attempts[-1]
-        nearly_copied = last.is_fit and last.copied and not is_verbatim(last.candidate.text, passages)
-        if nearly_copied:
-            objection = (
-                "It is too close to its source to be a rewrite, and not close enough to be a quotation."
-            )
-            attempts[-1] = replace(last, candidate=replace(last.candidate, objection=objection))
-        translates = bool(language) and bool(self._brief.language)
-        needed = (
-            not last.is_fit
-            and not translates
-            and self._cursor.is_needed
-            and self.settings.unsupported == "withhold"
-        )
-        if nearly_copied or needed:
-            strip = (
-                max(point.strips, key=lambda s: coverage(last.candidate.text, s.plain))
-                if nearly_copied
-                else best
-            )
-            strip = point.strips[0] if strip.dependent else strip
-            keeps_pronoun = self._cursor.keeps_pronoun and strip is point.strips[0]
+        def reviewed(request: Request, reply: Generation, origin: str) -> Attempt:
+            whole = replace(reply, tokens=(Token(request.prefix, 0.0),) * bool(request.prefix) + reply.tokens)
+            attempt = self._editor.review(whole, origin, note, passages, self._written, restates=restates)
+            return replace(attempt, candidate=replace(attempt.candidate, tokens=reply.tokens))
+
+        request, reply = self._request(point, self._cursor.keeps_pronoun), draft
+        attempts = [reviewed(request, reply, "draft")]
+        if not attempts[0].is_fit and not attempts[0].copied and not language:
+            request = self._composer.restate(note if point.role == "fact" else best.plain, "", closely=True)
+            reply = self.tools.generate(request)
+            attempts.append(reviewed(request, reply, "repair"))
+        if attempts[-1].copied and restates and (forked := fork(request, reply)):
+            rest = self.tools.generate(forked[0])
+            attempts.append(reviewed(request, replace(rest, tokens=forked[1] + rest.tokens), "rewrite"))
+
+        translates = bool(language and self._brief.language)
+        if any(attempt.is_fit for attempt in attempts) or translates:
+            return attempts
+        copy = next((attempt for attempt in attempts if attempt.copied and attempt.judgement.passes), None)
+        if copy or (self._cursor.is_needed and self.settings.unsupported == "withhold"):
+            strips = point.strips if point.role == "fact" else (best,)
             attempts.append(
-                self._editor.quotation(
-                    strip, self._passages[strip.passage_id], note, keeps_pronoun=keeps_pronoun
-                )
+                self._editor.quotation(strips, self._passages[best.passage_id], self._cursor.keeps_pronoun)
             )
         return attempts
 
@@ -208,10 +201,10 @@ class Verified(Method):
 
 
 def _key(request: Request) -> tuple[object, ...]:
-    return request.messages
+    return request.messages, request.prefix
 
 
 def _confidence(candidate: Candidate, draft: Draft) -> float | None:
-    if candidate.origin == "repair":
+    if candidate.origin in ("repair", "rewrite"):
         return lowest(word_spans(candidate.tokens, is_content_word))
     return draft.confidence
