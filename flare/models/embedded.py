@@ -42,7 +42,7 @@ class EmbeddedModel:
         try:
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
             self._tokenizer = Tokenizer(folder)
-            self._network, numbers = _load_network(folder, config, device, settings.quantize)
+            self._network, numbers = load_network(folder, config, device, settings.quantize)
         except FlareError:
             raise
         except (MemoryError, torch.OutOfMemoryError) as error:
@@ -166,7 +166,7 @@ class _Sampler:
         return int(torch.multinomial((logits / self._temperature).softmax(-1), 1, generator=self._random))
 
 
-def _load_network(folder: Path, config: Any, device: str, quantize: str | None) -> tuple[Network, str]:
+def load_network(folder: Path, config: Any, device: str, quantize: str | None) -> tuple[Network, str]:
     """The network and its number type. By default that is int8 wherever the model fits one graph."""
     if device == "cpu" and quantize != "none":
         from flare.models.conversion import Checkpoint

@@ -1,4 +1,4 @@
-"""Builds ONNX Runtime graphs whose linear layers have 8- or 4-bit weights. The kernels are the runtime's own."""
+"""Builds ONNX Runtime graphs with 8- or 4-bit linear layers, from the runtime's own operators."""
 
 import math
 from functools import cache

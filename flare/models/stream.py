@@ -14,7 +14,7 @@ CONTROL_TOKEN = re.compile(r"<\S+>|\[/?[A-Z_]+\]")
 
 
 class Stream:
-    """One response. Its text is the truth; the logged tokens say where to cut it and how sure each part is."""
+    """One response. Its text is the truth; the logged tokens say where to cut it, and how sure it is."""
 
     def __init__(self, url: str, alternatives: int) -> None:
         self._url = url
