@@ -16,7 +16,8 @@ HEADING = re.compile(
 # These may as well head a section about the sources of a river.
 _DOUBTFUL_HEADING = re.compile(rf"{_NUMBER}(?:sources|quellen|(?:foot|end)?notes):?", re.IGNORECASE)
 _CONTENTS_HEADING = re.compile(
-    r"(?:table of )?contents\.?|(?:list of )?illustrations|list of (?:figures|tables)|inhalt(?:sverzeichnis)?|目录",
+    r"(?:table of )?contents\.?|(?:list of )?illustrations|list of (?:figures|tables)"
+    r"|inhalt(?:sverzeichnis)?|目录",
     re.IGNORECASE,
 )
 _PAGE_NUMBER_LAST = re.compile(r"(?:\s|p\.)\d{1,4}\.?$")

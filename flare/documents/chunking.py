@@ -14,7 +14,10 @@ MIN_WORDS = 60
 MAX_WORDS = 180
 # The segmenter slows down on very long texts, so they are taken a window at a time.
 _WINDOW_CHARACTERS = 20_000
-_MAX_SENTENCE_CHARACTERS = 3_000
+_MAX_CHARACTERS = 3_000
+_LONG_SENTENCE_CHARACTERS = 900
+# For a long quotation, which the segmenter keeps whole, and for transcripts and logs, which have no sentences.
+_CLAUSE = re.compile(r".{20,700}?(?:[a-z]{3}[.!?]\s|;\s|[。！？；]|$)|.{1,200}(?:\s|$)|.{1,100}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -56,14 +59,14 @@ def _with_lone_headings_as_text(blocks: Iterable[Block]) -> Iterator[Block]:
 def split_text(text: str) -> list[str]:
     """Pieces of about equal length and at most MAX_WORDS, cut between sentences."""
     words = count_words(text)
-    if words <= MAX_WORDS and len(text) <= _MAX_SENTENCE_CHARACTERS:
+    if words <= MAX_WORDS and len(text) <= _MAX_CHARACTERS:
         return [text]
     target = words / math.ceil(words / (MAX_WORDS * 0.85))
     pieces: list[str] = []
     start = end = held = 0
     for sentence_start, sentence_end in _spans(text):
         added = count_words(text[sentence_start:sentence_end])
-        too_long = held + added > MAX_WORDS or sentence_end - start > _MAX_SENTENCE_CHARACTERS
+        too_long = held + added > MAX_WORDS or sentence_end - start > _MAX_CHARACTERS
         if held and (too_long or (held + added / 2 > target and words > MIN_WORDS / 2)):
             pieces.append(text[start:end].strip())
             start, held = sentence_start, 0
@@ -80,12 +83,11 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         if len(spans) > 1 and offset + len(window) < len(text):
             resume = spans.pop()[0]
         for start, end in spans:
-            if end - start <= _MAX_SENTENCE_CHARACTERS // 2:
+            if end - start <= _LONG_SENTENCE_CHARACTERS:
                 yield offset + start, offset + end
             else:
-                # Transcripts and logs have no sentences to follow.
-                for run in re.finditer(r"(?:\S{1,60}\s*){1,10}", window[start:end]):
-                    yield offset + start + run.start(), offset + start + run.end()
+                for run in _CLAUSE.finditer(window, start, end):
+                    yield offset + run.start(), offset + run.end()
         offset += resume
 
 
@@ -95,10 +97,7 @@ def _chunk_section(section: list[Block], heading: str) -> Iterator[Chunk]:
     code: list[Chunk] = []
     for block in section:
         if block.kind != "code":
-            pieces = (
-                [block.text] if block.kind == "row" and len(block.text) < 3000 else split_text(block.text)
-            )
-            prose += [Chunk(piece, block.location, heading) for piece in pieces]
+            prose += [Chunk(piece, block.location, heading) for piece in split_text(block.text)]
         elif prose and prose[-1].text.endswith(":") and "\n" not in block.text and len(block.text) < 120:
             lead = prose.pop()
             stop = "" if ends_sentence(block.text) else "."

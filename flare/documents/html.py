@@ -8,24 +8,27 @@ from urllib.parse import urldefrag
 from flare.documents.blocks import Document
 from flare.documents.cleaning import clean, ends_sentence
 from flare.documents.dates import parse_date
+from flare.documents.elements import Element, text_of
 from flare.documents.encoding import decode, require_text
 from flare.documents.limits import UnreadableError, read_bytes
-from flare.documents.markup import Element, Place, embedded_pictures, parse_html, text_of, walk
+from flare.documents.markup import Place, embedded_pictures, parse_html, walk
 from flare.documents.passages import document_passages
 from flare.records import Passage
 
 _CHARSET = re.compile(rb"(?:charset|encoding)=[\"']?([\w-]+)", re.IGNORECASE)
 _FURNITURE_ROLES = {
-    *"navigation banner contentinfo complementary search menu menubar dialog alertdialog doc-toc doc-index"
-    " doc-pagebreak toc landmarks pagebreak".split()
+    *("navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar", "dialog"),
+    *("alertdialog", "doc-toc", "doc-index", "doc-pagebreak", "toc", "landmarks", "pagebreak"),
 }
 _FURNITURE_NAME = re.compile(
-    r"(?:^|[\s_-])(?:nav|navbar|navbox|navigation|menu|sidebar|breadcrumbs?|footer|masthead|toc|cookies?|consent"
-    r"|share|sharing|social|advert|advertisement|ads|promo|newsletter|related|comments|pagination|skip|noprint"
-    r"|hatnote|editsection|catlinks|printfooter|ambox|sistersitebox|headerlink|sr-only|visually-hidden|pagenum"
-    r"|pageno|redirectedfrom|boilerplate|linenos)(?:$|[\s_-])",
+    r"(?:^|[\s_-])(?:nav|navbar|navbox|navigation|sidebar|breadcrumbs?|footer|masthead|toc|cookies?|advert"
+    r"|advertisement|ads|newsletter|pagination|noprint|hatnote|editsection|catlinks|printfooter|ambox"
+    r"|sistersitebox|headerlink|sr-only|visually-hidden|pagenum|pageno|redirectedfrom|boilerplate|linenos"
+    r"|comments)(?:$|[\s_-])",
     re.IGNORECASE,
 )
+# These also name content, as in "market-share", so they count only around links and buttons.
+_CONTROLS_NAME = re.compile(r"\b(?:menu|share|sharing|social|promo|related|skip|consent)\b", re.IGNORECASE)
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _DATE_NAMES = (
     "article:published_time",
@@ -115,7 +118,8 @@ def _is_furniture(element: Element, total: int) -> bool:
     # Generators make a section's id from its heading, which may well be "Cookies".
     titled = element.tag == "section" or element.xpath("boolean(*[1][self::h2 or self::h3] and count(p) > 0)")
     names = element.get("class", "") if titled else f"{element.get('class', '')} {element.get('id', '')}"
-    if element.tag == "form" or _FURNITURE_NAME.search(names):
+    controls = _CONTROLS_NAME.search(names) and next(element.iter("a", "button"), None) is not None
+    if element.tag == "form" or controls or _FURNITURE_NAME.search(names):
         # Classes such as "has-sidebar" are put on the wrapper of the whole page.
         return _length(element) < total / 2 and not element.xpath(
             "boolean(ancestor::h2 | ancestor::h3) and @id"

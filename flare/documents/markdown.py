@@ -24,7 +24,7 @@ _FIELD = re.compile(r"^(\w+) *[:=] *[\"']?(.*?)[\"']? *$", re.MULTILINE)
 _DATE_FIELDS = ("date", "published", "updated", "last_updated", "lastmod", "created")
 # Lines that MyST, MkDocs, Docusaurus and Jekyll add: comments, targets, directives and their options.
 _DIRECTIVE = re.compile(
-    r" {0,3}(?:% .*|\([\w.-]+\)=|:{3,}.*|:[\w-]+:(?: \S{1,40})?|(?:!!!|\?\?\?\+?) \w.*|\[TOC\]|\{[%:].*\}"
+    r" {0,3}(?:\([\w.-]+\)=|:{3,}.*|:[\w-]+:(?: \S{1,40})?|(?:!!!|\?\?\?\+?) \w.*|\[TOC\]|\{[%:].*\}"
     r"|import .* from [\"'].*)\s*"
 )
 _ADMONITION_FENCE = re.compile(r"\{(?:note|warning|tip|important|caution|hint|attention|danger|admonition)\}")
@@ -35,7 +35,7 @@ _WIKI_LINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]+)\]\]")
 
 
 def read_markdown(path: Path) -> Document:
-    text = read_text(path)
+    text = read_text(path).replace("\x00", "")
     fields: dict[str, object] = {}
     if front := _FRONT_MATTER.match(text):
         fields = _front_matter(front[2])
@@ -85,7 +85,7 @@ def _to_html(text: str, first_line: int = 1) -> str:
 
 def _without_directives(text: str) -> str:
     """Keeps the line numbers."""
-    lines = []
+    lines: list[str] = []
     fence = ""
     in_admonition = False
     for line in text.split("\n"):
@@ -95,7 +95,7 @@ def _without_directives(text: str) -> str:
         mark = line.lstrip()[:3]
         if mark in ("```", "~~~") and fence in ("", mark):
             fence = "" if fence else mark
-        elif not fence and _DIRECTIVE.fullmatch(line):
+        elif not fence and (_DIRECTIVE.fullmatch(line) or (line.startswith("% ") and not any(lines[-1:]))):
             in_admonition, line = mark in ("!!!", "???"), ""
         elif not fence and (note := _FOOTNOTE.match(line)):
             line = f"- {line[note.end() :]}"

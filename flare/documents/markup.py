@@ -11,63 +11,19 @@ from lxml import etree
 from flare.documents.blocks import Block, Kind, Picture
 from flare.documents.cleaning import (
     clean,
-    ends_sentence,
     prose_lines,
-    superscript,
     unwrap,
-    without_footnote_marks,
 )
+from flare.documents.elements import BLOCKS, HEADINGS, LINE_BREAK, UNREAD, Element, inline_text, text_of, tidy
 from flare.documents.limits import MAX_NESTING, too_deep
 from flare.documents.rows import table_blocks
 
-Element = etree._Element
 # From an image's `src` to a way to load it; None if it is not at hand.
 PictureSource = Callable[[str], Callable[[], bytes] | None]
 
-HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = {
-    *HEADINGS,
-    *("address", "article", "aside", "blockquote", "body", "center", "details", "div", "fieldset", "footer"),
-    *(
-        "form",
-        "header",
-        "hr",
-        "legend",
-        "main",
-        "nav",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "figure",
-        "figcaption",
-    ),
-    *("dd", "dl", "dt", "li", "ol", "ul", "caption", "table", "tbody", "td", "tfoot", "th", "thead", "tr"),
-}
-_UNREAD = {
-    *(
-        "annotation",
-        "audio",
-        "button",
-        "canvas",
-        "del",
-        "head",
-        "iframe",
-        "noscript",
-        "object",
-        "rp",
-        "rt",
-        "s",
-    ),
-    *("script", "select", "style", "svg", "template", "textarea", "title", "video"),
-}
-_CODE = {"code", "kbd", "samp", "tt"}
-_NOTE_MARK = re.compile(r"\[.{1,30}\]|\(?[\d*†‡,– ]{1,9}\)?")
-# Stands for "[" in code while footnote marks are removed. Unicode reserves it for such internal use.
-_CODE_BRACKET = "\ufdd0"
-_LINE_BREAK = "\ufdd1"
 # "Wood ducks" means nothing without its picture.
 _MIN_CAPTION_WORDS = 6
+_IS_TOO_DEEP = etree.XPath(f"boolean({'/*' * MAX_NESTING})")
 _MAX_SPAN = 100
 
 
@@ -84,7 +40,7 @@ def parse_html(html: str) -> Element:
     root = etree.fromstring(html.replace("\x00", "").encode("utf-8", "replace") or b"<p>", parser)
     if root is None:
         return etree.Element("html")
-    if root.xpath("boolean(" + "/*" * MAX_NESTING + ")"):
+    if _IS_TOO_DEEP(root):
         raise too_deep()
     return root
 
@@ -98,10 +54,6 @@ def walk(
 ) -> Iterator[Block | Picture]:
     """Lines come from `data-line` attributes, or with `own_lines` from the HTML itself."""
     return _Walker(locate, pictures, own_lines).read(root, "paragraph")
-
-
-def text_of(element: Element) -> str:
-    return _prose(_inline(element).replace(_LINE_BREAK, " "))
 
 
 def embedded_pictures(address: str) -> Callable[[], bytes] | None:
@@ -139,7 +91,7 @@ class _Walker:
         for child in element:
             if child.tag == "dt" and child.getnext() is not None and child.getnext().tag == "dd":
                 term = text_of(child).rstrip(":")
-            elif child.tag not in _UNREAD and _holds_blocks(child):
+            elif child.tag not in UNREAD and _holds_blocks(child):
                 yield from self._paragraphs("".join(run), kind)
                 run = []
                 for part in self.read(child, kind):
@@ -149,14 +101,14 @@ class _Walker:
             else:
                 if not "".join(run[:2]).strip():
                     self._move_to(child)
-                run.append(_inline(child))
+                run.append(inline_text(child))
                 yield from self._images(child)
             run.append(child.tail or "")
         yield from self._paragraphs("".join(run), kind)
 
     def _paragraphs(self, text: str, kind: Kind) -> Iterator[Block]:
-        for line in prose_lines(unwrap(line.split("\n")) for line in text.split(_LINE_BREAK)):
-            yield Block(kind, _prose(line), self._locate(self._place))
+        for line in prose_lines(unwrap(line.split("\n")) for line in text.split(LINE_BREAK)):
+            yield Block(kind, tidy(line), self._locate(self._place))
 
     def _heading(self, element: Element) -> Iterator[Block]:
         if text := text_of(element).rstrip("¶#§ " if element.find("a") is not None else " "):
@@ -170,7 +122,7 @@ class _Walker:
 
     def _table(self, table: Element) -> Iterator[Block | Picture]:
         if (caption := table.find("caption")) is not None:
-            yield from self._paragraphs(_inline(caption), "paragraph")
+            yield from self._paragraphs(inline_text(caption), "paragraph")
         rows = table.xpath("tr | */tr")
         places = []
         for row in rows:
@@ -214,40 +166,7 @@ def _kind_inside(element: Element, kind: Kind) -> Kind:
 
 
 def _holds_blocks(element: Element) -> bool:
-    return element.tag in _BLOCKS or (len(element) > 0 and next(element.iter(*_BLOCKS), None) is not None)
-
-
-def _inline(element: Element) -> str:
-    if element.tag in _UNREAD:
-        return ""
-    if element.tag == "br":
-        return _LINE_BREAK
-    text = (element.text or "") + "".join(_inline(child) + (child.tail or "") for child in element)
-    if element.tag in _CODE:
-        return text.replace("[", _CODE_BRACKET)
-    if _is_note_mark(element, text.strip()):
-        return ""
-    if element.tag == "sup":
-        before = element.getparent().text if element.getprevious() is None else element.getprevious().tail
-        return superscript(text, before or "")
-    if element.tag == "li" and element.getnext() is not None and not ends_sentence(text.rstrip()):
-        return f" {text.rstrip()}, "
-    return f" {text} " if element.tag in _BLOCKS else text
-
-
-def _is_note_mark(element: Element, text: str) -> bool:
-    if element.tag == "sup":
-        return text.startswith("[") or (element.find(".//a") is not None and bool(_NOTE_MARK.fullmatch(text)))
-    if element.tag != "a":
-        return False
-    marked = "noteref" in element.get("role", "") + element.get("epub:type", "")
-    raised = text.startswith("[") or element.find("sup") is not None
-    return marked or (raised and "#" in element.get("href", "") and bool(_NOTE_MARK.fullmatch(text)))
-
-
-def _prose(text: str) -> str:
-    prose = without_footnote_marks(clean(unwrap(text.split("\n"))))
-    return re.sub(r"(?<=\w) ([.,])(?= |$)", r"\1", prose).replace(_CODE_BRACKET, "[")
+    return element.tag in BLOCKS or (len(element) > 0 and next(element.iter(*BLOCKS), None) is not None)
 
 
 def _is_layout(table: Element) -> bool:

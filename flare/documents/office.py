@@ -37,7 +37,7 @@ def read_properties(path: Path) -> Properties:
     def text(name: str) -> str:
         return clean(root.findtext(f"{{*}}{name}") or "")
 
-    date = property_date(text("modified"), text("created"))
+    date = property_date(text("created"), text("modified"))
     return Properties(real_title(text("title")), date, text("description"))
 
 

@@ -29,7 +29,7 @@ def document_passages(
     # What the author wrote on the page outranks the properties, which change with every save.
     date_line = next((block for block in opening if _states_date(block, opening)), None)
     date = stated_date(date_line.text) if date_line else document.date
-    if date_line and len(opening) > 1:
+    if date_line and len(opening) > 1 and len(date_line.text.split()) < 6:
         opening.remove(date_line)
     chunks = chunk_blocks(itertools.chain(opening, blocks), paged=document.paged)
     prose = (Passage("", name, title, chunk.location, chunk.text, chunk.heading) for chunk in chunks)

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 # Raise it when the same file would give other passages, so that indexes are built again.
 # Installing OCR does that too.
-READER_VERSION = "2+ocr" if ocr.is_installed() else "2"
+READER_VERSION = "3+ocr" if ocr.is_installed() else "3"
 
 # From the path of an upright image without metadata to a description of it.
 Describe = Callable[[Path], str]

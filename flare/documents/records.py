@@ -14,7 +14,7 @@ from flare.documents.chunking import split_text
 from flare.documents.cleaning import clean, count_words
 from flare.documents.dates import parse_date
 from flare.documents.encoding import decode, read_lines, read_raw_lines, read_text
-from flare.documents.limits import UnreadableError, too_deep
+from flare.documents.limits import UnreadableError, open_bytes, too_deep
 from flare.documents.rows import row_sentence
 from flare.records import Passage
 
@@ -28,6 +28,7 @@ _ID_FIELDS = ("id", "_id", "docid", "doc_id", "pid")
 _DATE_FIELDS = ("date", "published", "published_at", "created", "created_at", "year")
 _REPORT_FIELDS = {"version", "topic", "method", "sections", "sources"}
 _WRAPPED = re.compile(r"\n(?=[a-z])(?<![\n.!?:]\n)")
+_ARRAY_OF_OBJECTS = re.compile(r"\s*\[\s*\{")
 _MAX_WARNINGS = 5
 
 # A record's number, and the record or what is wrong with it.
@@ -35,7 +36,9 @@ Numbered = Iterable[tuple[int, Any]]
 
 
 def read_json_lines(path: Path) -> Iterator[Passage]:
-    return _passages(path, _decode_lines(read_raw_lines(path)), "L")
+    with open_bytes(path) as file:
+        is_array = _ARRAY_OF_OBJECTS.match(decode(file.read(256)))
+    return read_json(path) if is_array else _passages(path, _decode_lines(read_raw_lines(path)), "L")
 
 
 def read_json(path: Path) -> Iterator[Passage]:
@@ -53,8 +56,7 @@ def read_json(path: Path) -> Iterator[Passage]:
 
 
 def is_dpr(path: Path) -> bool:
-    names = next(read_lines(path), "").strip().lower().replace('"', "").split("\t")
-    return sorted(names) in (["id", "text", "title"], ["id", "text"])
+    return set(_column_names(next(read_lines(path), ""))) - {"", "title"} == {"id", "text"}
 
 
 def read_dpr(path: Path) -> Iterator[Passage]:
@@ -80,20 +82,27 @@ def _decode_leniently(line: str) -> Any:
         return ValueError("is not valid JSON")
 
 
+def _column_names(header: str) -> list[str]:
+    return [name.strip('" \n').lower() for name in header.split("\t")]
+
+
 def _decode_dpr(lines: Iterator[str]) -> Iterator[tuple[int, Any]]:
-    names = next(lines).strip().lower().replace('"', "").split("\t")
-    for number, line in enumerate(lines, 2):
-        if not line.strip():
-            continue
-        # A line at a time, so that a stray quotation mark cannot swallow the records after it.
+    names = _column_names(next(lines))
+    numbered = enumerate(lines, 2)
+    for number, line in numbered:
+        # A quoted text may run over lines, but a stray quotation mark must not swallow the records after it.
+        while line.count('"') % 2 and line.count("\t") < len(names) - 1 and '\t"' in line:
+            if not (more := next(numbered, (0, ""))[1]):
+                break
+            line += more
         try:
             cells = next(csv.reader([line], delimiter="\t", strict=True))
         except csv.Error:
             cells = line.rstrip("\n").split("\t")
-        if len(cells) < 2 or any(cells[len(names) :]):
-            yield number, ValueError(f"does not have the {len(names)} columns of the header")
-        else:
+        if len(cells) > 1 and not any(cells[len(names) :]):
             yield number, dict(zip(names, cells, strict=False))
+        elif line.strip():
+            yield number, ValueError(f"does not have the {len(names)} columns of the header")
 
 
 def _find_records(value: Any) -> list[Any]:

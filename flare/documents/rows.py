@@ -57,13 +57,16 @@ def sheet_blocks(rows: Iterable[Row], locate: Callable[[int], str]) -> Iterator[
             names, head = head[start][1], head[start + 1 :]
             if len(head) > 1 and _continues_header(names, head[0][1], head[1][1]):
                 names = _stack([_spread(names), head.pop(0)[1]])
-        elif not names and len(head) < 6 and all(_count(cells) == 1 for _, cells in head):
+            elif len(head) > 1 and _holds_units(head[0][1], head[1][1]):
+                units = itertools.zip_longest(names, head.pop(0)[1], fillvalue="")
+                names = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in units]
+        elif not names and all(_count(cells) == 1 for _, cells in head):
             yield from _titles(head, locate)
-            continue
+            head = []
         edge = _side_table_edge(names, head)
         beside = [(head[0][0] - 1, names[edge:])] if edge else []
         names = names[:edge]
-        for number, cells in itertools.chain(head, group):  # noqa: B031
+        for number, cells in itertools.chain(head, group):
             if edge:
                 beside.append((number, cells[edge:]))
                 cells = cells[:edge]
@@ -98,19 +101,19 @@ def _side_table_edge(names: list[str], rows: list[Row]) -> int | None:
 
 def _find_header(rows: list[Row], previous: list[str]) -> int | None:
     counts = [_count(cells) for _, cells in rows]
-    usual = max(Counter(count for count in counts if count > 1).most_common(1), default=(1, 0))[0]
-    if usual == 1:
+    widths = Counter(len(_trim(cells)) for _, cells in rows if _count(cells) > 1)
+    if not widths:
         return None
-    start = next(index for index, count in enumerate(counts) if count > 1 and count >= usual * 0.5)
+    usual = max(widths, key=lambda width: (widths[width], width))
+    enough = max(2, min(usual, max(counts)) / 2)
+    start = next(index for index, count in enumerate(counts) if count >= enough)
     # "Exported by, Finance" above a wider table is not its header.
-    while start + 2 < len(rows) and counts[start] < usual and len(_trim(rows[start][1])) < usual:
-        if not any(
-            _is_header(cells, rows) and _count(cells) >= usual for _, cells in rows[start + 1 : start + 4]
-        ):
+    while start + 2 < len(rows) and counts[start] == 2 and len(_trim(rows[start][1])) < usual:
+        next_rows = [cells for _, cells in rows[start + 1 : start + 6]]
+        has_better = any(_count(cells) >= usual and _is_header(cells, rows) for cells in next_rows)
+        if not has_better or _continues_header(rows[start][1], *next_rows[:2]):
             break
-        if counts[start] > 2 or _continues_header(rows[start][1], rows[start + 1][1], rows[start + 2][1]):
-            break
-        start += 1
+        start = next(index for index in range(start + 1, len(rows)) if counts[index] > 1)
     cells = rows[start][1]
     if not _is_header(cells, rows):
         return None
@@ -146,12 +149,24 @@ def _is_list_of_fields(rows: list[Row]) -> bool:
 def _continues_header(first: list[str], second: list[str], third: list[str]) -> bool:
     """A merged cell leaves gaps in the first row, which the second fills."""
     gaps = [cell for name, cell in itertools.zip_longest(first[1:], second[1:]) if not name and cell]
-    spans = any(name and cell for name, cell in zip(first[1:], second[1:], strict=False))
+    both = [bool(name and cell) for name, cell in zip(first, second, strict=False) if name or cell]
+    # Two cells side by side above a wider row are a label and its value.
+    spans = any(both) and (not both[0] or "" in _trim(first))
     return bool(gaps) and spans and not any(map(_is_figure, second)) and any(map(_is_figure, third))
 
 
+def _holds_units(cells: list[str], below: list[str]) -> bool:
+    pairs = [(cell, value) for cell, value in itertools.zip_longest(cells, below, fillvalue="") if cell]
+    return not cells[0] and all(
+        len(cell) < 13 and not _NUMBER.fullmatch(cell) and _is_figure(value) for cell, value in pairs
+    )
+
+
 def _spread(names: list[str]) -> list[str]:
-    return list(itertools.accumulate(names, lambda last, name: name or last))
+    spread = names[:1]
+    for name in names[1:]:
+        spread.append(name or spread[-1])
+    return spread
 
 
 def _stack(rows: list[list[str]]) -> list[str]:
@@ -163,6 +178,7 @@ def _stack(rows: list[list[str]]) -> list[str]:
 def _titles(rows: list[Row], locate: Callable[[int], str]) -> Iterator[Block]:
     for index, (number, cells) in enumerate(rows):
         text = _sentence([], cells) if _count(cells) > 1 else _distinct(cells)[0]
+        text = text.removeprefix("# ")
         is_title = index == 0 and not ends_sentence(text) and len(text) < 120
         yield Block("heading" if is_title else "paragraph", text, locate(number), level=2 if is_title else 0)
 

@@ -67,7 +67,10 @@ class EmbeddedVision:
             prompt = self._processor.apply_chat_template([turn], add_generation_prompt=True)
             inputs = self._processor(text=prompt, images=[image.convert("RGB")], return_tensors="pt")
             inputs = inputs.to(self._model.device, self._model.dtype)
-            output = self._model.generate(**inputs, max_new_tokens=_EMBEDDED_TOKENS, do_sample=False)
+            try:
+                output = self._model.generate(**inputs, max_new_tokens=_EMBEDDED_TOKENS, do_sample=False)
+            except RuntimeError as error:
+                raise ModelError(f"{self._name} failed: {error}. Try --device cpu.") from error
         return str(
             self._processor.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
         )

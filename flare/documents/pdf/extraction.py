@@ -12,7 +12,7 @@ import pypdfium2.raw as pdfium
 
 from flare.documents.cleaning import CJK, superscript
 from flare.documents.limits import MAX_IMAGE_PIXELS
-from flare.documents.pdf.page import Box, Page, Span
+from flare.documents.pdf.page import Box, Page, Span, is_raised
 
 # PDFium's mark for a hyphen at the end of a line. The next line follows with no break.
 _LINE_END_HYPHEN = "\x02"
@@ -131,7 +131,7 @@ def _spans(words: Iterator[tuple[Span, bool]]) -> list[Span]:
         text = word.text
         if "⁄" in text:
             text, spaced = "".join(text.split()).replace("⁄", "/"), True
-        elif word.size < 0.85 * span.size and word.bottom < span.bottom - 0.2 * span.size:
+        elif is_raised(word, span):
             text, spaced = superscript(text, span.text), False
         else:
             # Inline code is often set smaller than the line that it starts.

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import statistics
 
 from flare.documents.cleaning import BULLET, unwrap
 from flare.documents.pdf.page import Box, Span, enclosing
@@ -80,11 +79,12 @@ def _group_lines(lines: list[Row], columns: list[Column], rules: list[Box]) -> l
     # Rules only under the header and above the total don't part the rows between them.
     full = [len(line) == len(columns) and not line[0].text[0].islower() for line in lines[1:]]
     all_ruled = sum(ruled) > 1 and sum(ruled) >= 0.6 * sum(full)
+    # Padding sets rows further apart than the lines of one cell.
+    row_step = sorted(steps)[-min(2, len(steps))]
     groups = [[lines[0]]]
     for line, has_rule, step in zip(lines[1:], ruled, steps, strict=True):
         tight = step < 1.6 * line[0].size
-        # Padding sets rows further apart than the lines of one cell.
-        padded = step * 1.25 < statistics.median_high([*steps, max(steps)])
+        padded = step * 1.25 < row_step
         if has_rule or not (all_ruled or (tight and _wraps(line, groups[-1][-1], columns, padded=padded))):
             groups.append([])
         groups[-1].append(line)
@@ -92,7 +92,8 @@ def _group_lines(lines: list[Row], columns: list[Column], rules: list[Box]) -> l
 
 
 def _wraps(line: Row, above: Row, columns: list[Column], *, padded: bool) -> bool:
-    if any(_FIGURE.fullmatch(span.text) for span in line):
+    figures = [span for span in line if _FIGURE.fullmatch(span.text)]
+    if figures and (not padded or any(a.overlap_across(b) > 0 for a in figures for b in above)):
         return False
     if padded or line[0].left > columns[0][1]:
         return True

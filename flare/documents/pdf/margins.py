@@ -8,7 +8,8 @@ from flare.documents.pdf.page import Page, Span, joined, rows_of
 
 _MARGIN = 0.14
 _PAGE_NUMBER = re.compile(
-    r"[-–— ]*(?:(?:page|seite|p\.|第) ?)?(?:(?:\w{1,2}-)?\d{1,4}|[ivx]{1,6})(?: ?(?:of|von|/) ?\d+| ?页)?[-–— ]*",
+    r"[-–— ]*(?:(?:page|seite|p\.|第) ?)?(?:(?:\w{1,2}-)?\d{1,4}|[ivx]{1,6})"
+    r"(?: ?(?:of|von|/) ?\d+| ?页)?[-–— ]*",
     re.IGNORECASE,
 )
 

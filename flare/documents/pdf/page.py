@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from flare.documents.cleaning import superscript
+
 
 @dataclass(slots=True)
 class Box:
@@ -77,9 +79,15 @@ def rows_of(spans: Iterable[Span]) -> list[list[Span]]:
     return [sorted(row, key=lambda span: span.left) for row in rows]
 
 
+def is_raised(word: Span, line: Span) -> bool:
+    return word.size < 0.85 * line.size and word.bottom < line.bottom - 0.2 * line.size
+
+
 def joined(row: list[Span]) -> Span:
     box = enclosing(row)
     longest = max(row, key=lambda span: len(span.text))
     style = longest.style if all(span.style == longest.style for span in row) else ""
-    text = " ".join(span.text for span in row)
+    text = row[0].text
+    for span in row[1:]:
+        text += superscript(span.text, text) if is_raised(span, longest) else f" {span.text}"
     return Span(box.left, longest.top, box.right, longest.bottom, text, longest.size, style)

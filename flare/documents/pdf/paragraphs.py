@@ -157,7 +157,7 @@ class Flow:
         size = min(line.size for line in lines) / self._size
         if len(lines) > 3 or count_words(text) > 22 or not any(map(str.isalpha, text)) or text[0].islower():
             return 0
-        if CAPTION.match(text) or _TABLE_CAPTION.match(text) or _FIELD.match(text) and size < 1.13:
+        if CAPTION.match(text) or _TABLE_CAPTION.match(text) or (_FIELD.match(text) and size < 1.13):
             return 0
         if text.endswith((".", ",", ";", ":", "。")) and (size < 1.4 or count_words(text) > 6):
             return 0

@@ -60,14 +60,13 @@ def _opened(path: Path) -> Iterator[Any]:
 def _parts(path: Path) -> Iterator[Block | Picture]:
     with _opened(path) as pdf:
         pages = [page for index in range(len(pdf)) if (page := _read_page(pdf, index, path))]
-    unread = [page.number for page in pages if page.scanned and not ocr.is_installed()]
-    if unread and len(unread) >= sum(bool(page.spans or page.scanned) for page in pages):
-        raise UnreadableError(f"it has no text: it is a scan; {ocr.HOW_TO_INSTALL}")
-    if unread:
-        listed = ", ".join(map(str, unread[:10])) + (" and more" if len(unread) > 10 else "")
-        log.warning("%s: no text on scanned page %s; %s.", path, listed, ocr.HOW_TO_INSTALL)
     remove_running_text(pages, body_size(pages))
     figures = {page.number: take_figures(page) for page in pages}
+    if unread := [page.number for page in pages if page.scanned and not ocr.is_installed()]:
+        if not any(figures[page.number][0] or (page.spans and not page.scanned) for page in pages):
+            raise UnreadableError(f"it has no text: it is a scan; {ocr.HOW_TO_INSTALL}")
+        listed = ", ".join(map(str, unread[:10])) + (" and more" if len(unread) > 10 else "")
+        log.warning("%s: no text on scanned page %s; %s.", path, listed, ocr.HOW_TO_INSTALL)
     blocks: dict[int, list[Block]] = defaultdict(list)
     for number, block in Flow(pages, str(path)).blocks():
         blocks[number].append(block)
