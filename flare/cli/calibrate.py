@@ -76,8 +76,8 @@ def calibrate(
 
 def _account(found: Calibration) -> str:
     lines = [
-        f"At a threshold of {found.threshold:g}, {found.doubt_rate:.0%} of {found.drafts} drafts were doubtful "
-        f"({found.wanted_rate:.0%} wanted), and {found.search_rate:.0%} searched.",
+        f"At a threshold of {found.threshold:g}, {found.doubt_rate:.0%} of {found.drafts} drafts "
+        f"were doubtful ({found.wanted_rate:.0%} wanted), and {found.search_rate:.0%} searched.",
         f"The checker found {found.unsupported} of {found.judged} drafts unsupported.",
     ]
     if area := found.roc_auc:

@@ -13,6 +13,7 @@ from flare.evaluation.plot import PLOT_FILE, text_plot
 from flare.evaluation.results import BASELINE, Outcome, Results, label_of
 from flare.evaluation.scoring import COSTS
 from flare.evaluation.statistics import Estimate
+from flare.render.layout import counted
 from flare.text.safe import one_line
 
 _NOT_SHARES = ("gold_facts_per_100_words", "words", "ndcg_at_10", "mrr", *COSTS)
@@ -24,7 +25,7 @@ def show_results(results: Results, format: str) -> None:
         print(json.dumps(results.to_dict(), indent=2))
     else:
         console = Console(highlight=False)
-        about = [results.dataset, results.task, f"{results.items} items", results.model]
+        about = [results.dataset, results.task, counted(results.items, "item"), results.model]
         about += [results.preset and f"preset {results.preset}", results.judge and f"judge {results.judge}"]
         console.print(Text(one_line(", ".join(filter(None, about))), style="bold"))
         console.print(_table(results.outcomes))

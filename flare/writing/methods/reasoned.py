@@ -2,8 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from flare.records import Candidate, Generation, Passage, Plan, PlannedSection, Point, Search, Step, Token
+from flare.records import (
+    Candidate,
+    Generation,
+    Passage,
+    Plan,
+    PlannedSection,
+    Point,
+    Request,
+    Search,
+    Step,
+    Token,
+)
 from flare.text.facts import missing_numbers
 from flare.text.words import coverage, is_content_word, words
 from flare.writing.citations import is_quotation
@@ -14,13 +26,15 @@ from flare.writing.method import Draft
 from flare.writing.prose import plain_sentence
 from flare.writing.queries import distinct, masked_query
 from flare.writing.reasoning import conclusions
-from flare.writing.reasoning.evidence import Evidence, Findings, Gatherer, shown
-from flare.writing.reasoning.mentions import locate, titles_in
+from flare.writing.reasoning.evidence import Evidence, Findings, Gatherer, shown, subjects
+from flare.writing.reasoning.mentions import bare_title, locate, titles_in
 from flare.writing.reasoning.steps import StepCritic
 from flare.writing.tools import Tools
 from flare.writing.trigger import lowest, under, word_spans
 
 THRESHOLD = 0.5
+LEAST_HOPS = 2
+MOST_HOPS = 4
 
 
 class Reasoned(Continuation):
@@ -30,6 +44,7 @@ class Reasoned(Continuation):
         super().__init__(job, tools)
         self._critic = StepCritic(tools)
         self._evidence: Evidence = []
+        self._hops = LEAST_HOPS
 
     def plan(self) -> Plan:
         gatherer = Gatherer(self.job.topic, self.tools, self.top_k)
@@ -43,6 +58,7 @@ class Reasoned(Continuation):
         if isinstance(work, Plan):
             groups = [point.strips for section in work.sections for point in section.points]
             self._evidence = Findings(list(work.searches), groups).evidence
+            self._hops = min(MOST_HOPS, max(LEAST_HOPS, len(subjects(self.job.topic, self._evidence))))
         else:
             passages = {passage.id: passage for search in work.searches for passage in search.passages}
             self._evidence += [(passages[name], texts) for name, texts in work.memo["evidence"]]
@@ -58,55 +74,80 @@ class Reasoned(Continuation):
         gatherer = Gatherer(self.job.topic, self.tools, self.top_k, self._evidence)
         step = self._reason(draft, gatherer)
         found = gatherer.found
+        added = [(passage.id, texts) for passage, texts in found.evidence]
         return replace(
             step,
             sentence=step.sentence and replace(step.sentence, retrieved=bool(found.searches)),
             searches=tuple(found.searches),
-            memo={**step.memo, "evidence": [(passage.id, texts) for passage, texts in found.evidence]},
+            memo={**step.memo, "subject": self._subject(), "evidence": added},
         )
 
+    def request(self, passages: Sequence[Passage], **changes: Any) -> Request:
+        request = super().request(passages, **changes)
+        subject = self._subject()
+        return (
+            replace(request, prefix=f"{request.prefix} {bare_title(subject)}".lstrip())
+            if subject
+            else request
+        )
+
+    def _subject(self) -> str:
+        """The title that the next sentence starts with. Left alone, a small model leaps to the answer."""
+        done = [step.memo["subject"] for step in self.steps]
+        if self.lead() or not all(done) or len(done) >= self._hops:
+            return ""
+        return next((title for title in subjects(self.job.topic, self._evidence) if title not in done), "")
+
+    def _whole(self, generation: Generation) -> Generation:
+        if not (subject := self._subject()):
+            return generation
+        return replace(generation, tokens=(Token(f" {bare_title(subject)}", 0.0), *generation.tokens))
+
     def _reason(self, draft: Draft, gatherer: Gatherer) -> Step:
-        step = self.commit(draft.generation, (), retrieved=False)
+        drafted = self._whole(draft.generation)
+        step = self.commit(drafted, (), retrieved=False)
         if not step.sentence or step.memo["concludes"]:
             return self._conclude(step, gatherer)
         judgement = self._critic.check(step.sentence.text, _passages(self._evidence), self._said())
         if draft.doubts or not judgement.passes:
-            gatherer.look_up(
-                masked_query(draft.generation.tokens, self.settings.mask_threshold, self.job.topic)
-            )
+            query = masked_query(drafted.tokens, self.settings.mask_threshold, self.job.topic)
+            gatherer.look_up(query, new_subjects=not judgement.passes)
         if not judgement.passes and gatherer.found.groups:
             evidence = self._evidence + gatherer.found.evidence
             rewrite = self.write(shown(evidence), hint=draft.generation.text)
-            step = _instead_of(
-                step, judgement.note, self.commit(rewrite, (), retrieved=True), "rewrite", rewrite
-            )
+            rewritten = self.commit(self._whole(rewrite), (), retrieved=True)
+            step = _instead_of(step, judgement.note, rewritten, "rewrite", rewrite)
             if not step.sentence or step.memo["concludes"]:
                 return self._conclude(step, gatherer)
             judgement = self._critic.check(step.sentence.text, _passages(evidence), self._said())
         if repair := self._critic.repair(step.sentence.text, judgement, self._said()):
             step = _instead_of(step, judgement.note, self._dictated(repair[0]), "repair")
             judgement = repair[1]
-        if step.sentence and judgement.verdict == "supported":
-            gatherer.follow_names(step.sentence.text)
-        return _judged(step, judgement)
+        if step.sentence and judgement.citations:
+            alone = len(subjects(self.job.topic, self._evidence)) < LEAST_HOPS
+            gatherer.follow_names(step.sentence.text, only_cued=not alone)
+        # The model may end its reply after a sentence that was started for it, with subjects still to come.
+        return _judged(replace(step, last=step.last and not self._subject()), judgement)
 
     def _conclude(self, step: Step, gatherer: Gatherer) -> Step:
         if not step.sentence:
             return step
         question, evidence = self.job.topic, self._evidence + gatherer.found.evidence
         answer = conclusions.answer_in(step.sentence.text)
-        subjects = list(titles_in(question, _passages(evidence)))
-        choices = conclusions.options(question, subjects)
+        named = list(titles_in(question, _passages(evidence)))
+        choices = conclusions.options(question, named)
         if conclusions.asks_yes_or_no(question):
             right, reason = self._yes_or_no(answer, evidence), "The question asks for yes or no."
-        elif by_date := conclusions.option_by_date(question, choices, self._said()):
-            right, reason = by_date, "The dates before it point to the other choice."
+        elif by_date := self._by_date(choices, evidence):
+            right, reason = by_date, "The sources' dates point to the other choice."
         elif choices:
             right = conclusions.option_meant(answer, choices, self._said())
             reason = "The answer must be one of the question's choices."
         else:
-            is_echo = any(locate(answer, subject.text) for subject in subjects) and " or " not in question
-            right = answer if _stands_in(answer, evidence) and not is_echo else None
+            is_echo = any(locate(answer, subject.text) for subject in named) and " or " not in question
+            about = " ".join(p.text for p in shown(evidence) if words(bare_title(p.title)) == words(answer))
+            fits = conclusions.is_of_kind(answer, question, about) and not is_echo
+            right = answer if fits and _stands_in(answer, evidence) else None
             reason = "No source gives this answer."
         if right is None:
             return self._go_on(step, reason, evidence)
@@ -114,6 +155,17 @@ class Reasoned(Continuation):
             opening = "" if self.lead() else f"{self.job.prompts.conclusion} "
             step = _instead_of(step, reason, self._dictated(f"{opening}{right}."), "repair")
         return _judged(step, self._critic.conclusion(self.sentences))
+
+    def _by_date(self, choices: Sequence[str], evidence: Evidence) -> str | None:
+        """From the sentences that passed their check, else from each subject's opening sentence."""
+        checked = [sentence.text for sentence in self.sentences if sentence.verdict == "supported"]
+        titles = subjects(self.job.topic, evidence)
+        openings = {p.title: f"{bare_title(p.title)}: {texts[0]}" for p, texts in reversed(evidence)}
+        found = (
+            conclusions.option_by_date(self.job.topic, choices, sentences)
+            for sentences in (checked, [openings[title] for title in titles])
+        )
+        return next(filter(None, found), None)
 
     def _go_on(self, step: Step, reason: str, evidence: Evidence) -> Step:
         """Once only: in place of a baseless answer, state the newest evidence and let the model try again."""

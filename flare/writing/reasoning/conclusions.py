@@ -9,6 +9,11 @@ from flare.text.facts import MONTHS, months, numbers
 from flare.writing.reasoning.mentions import Mention, bare_title, locate, names_in
 
 _POLAR = re.compile(r"(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b", re.I)
+_WANTS_NUMBER = re.compile(r"when|how many|(in )?(what|which) (is the )?(year|date)", re.I)
+_WANTS_PLACE = re.compile(
+    r"where|(in )?(what|which) (is the |was the )?(place|city|country|nationality)", re.I
+)
+_PERSONAL = re.compile(r"\b(he|she|born)\b", re.I)
 _EARLIER = re.compile(r"\b(first|earlier|earliest|older|oldest)\b")
 _LATER = re.compile(r"\b(last|later|latest|younger|youngest|newer|newest|recent|recently)\b")
 _ENDING = re.compile(r"\b(die|died|death|end|ended|closed?)\b")
@@ -55,6 +60,13 @@ def options(question: str, subjects: Sequence[Mention]) -> list[str]:
 
 def asks_yes_or_no(question: str) -> bool:
     return bool(_POLAR.match(question)) and not re.search(r"\bor\b", question)
+
+
+def is_of_kind(answer: str, question: str, about: str) -> bool:
+    """A date is a number, and a place is not a person. `about` is the evidence on the answer, if any."""
+    if _WANTS_NUMBER.match(question):
+        return bool(numbers(answer) or months(answer))
+    return not (_WANTS_PLACE.match(question) and (_PERSONAL.search(about) or _SPAN.search(about)))
 
 
 def option_meant(answer: str, choices: Sequence[str], reasoning: Sequence[str]) -> str | None:

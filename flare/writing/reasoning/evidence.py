@@ -30,6 +30,16 @@ def shown(evidence: Evidence) -> list[Passage]:
     return [replace(passage, text=" ".join(texts)) for passage, texts in evidence]
 
 
+def subjects(question: str, evidence: Evidence) -> list[str]:
+    """The titles that the question names, then those that their evidence leads to."""
+    found = list(titles_in(question, [passage for passage, _ in evidence]).values())
+    for passage, _ in evidence:
+        known = " ".join(text for source, texts in evidence if source.title in found for text in texts)
+        if passage.title not in found and any(title_for(name.text, [passage]) for name in names_in(known)):
+            found.append(passage.title)
+    return found
+
+
 @dataclass
 class Findings:
     """Searches, and what is kept of them: strips in groups, each from one passage."""
@@ -54,6 +64,7 @@ class Gatherer:
         self._grader = Grader(tools)
         self._top_k = top_k
         self._titles = {passage.title for passage, _ in known}
+        self._introduced = {passage.title for passage, texts in known if cut(passage)[0].text in texts}
         self._texts = {text for _, texts in known for text in texts}
         self.found = Findings()
 
@@ -79,18 +90,20 @@ class Gatherer:
             related = [p for p in general if not _is_namesake(p, next(iter(named.values())))]
             self._keep_relevant(question, related, self._top_k, FAINTLY_RELEVANT)
 
-    def follow_names(self, sentence: str) -> None:
+    def follow_names(self, sentence: str, *, only_cued: bool) -> None:
         """A new name in the reasoning is the likely subject of the next hop."""
         asked = names_in(self._question)
         cued = _cued([sentence], self._cues(asked), "")
-        names = dict.fromkeys([*cued, *(name.text for name in reversed(names_in(sentence)))])
-        seen = [self._question, *self._titles]
+        others = [] if only_cued else [name.text for name in reversed(names_in(sentence))]
+        names = dict.fromkeys([*cued[:1], *others])
+        seen = [self._question, *self._introduced]
         new = [name for name in names if not any(locate(name, text) for text in seen)]
         for name in new[:MOST_BRIDGES]:
             self._follow(name, _with_subject(self._question, asked, asked[0], name) if asked else sentence)
 
-    def look_up(self, query: str) -> None:
-        self._keep_relevant(query, self._search(query), STRIPS_BESIDE_THE_LEAD, RELEVANT)
+    def look_up(self, query: str, *, new_subjects: bool) -> None:
+        passages = [p for p in self._search(query) if new_subjects or p.title in self._titles]
+        self._keep_relevant(query, passages, STRIPS_BESIDE_THE_LEAD, RELEVANT)
 
     def _search(self, query: str) -> tuple[Passage, ...]:
         self.found.searches.append(self._tools.search(query, SEARCH_DEPTH))
@@ -98,7 +111,7 @@ class Gatherer:
 
     def _follow(self, name: str, question: str) -> None:
         passages = self._search(name)
-        if (title := title_for(name, passages)) and title not in self._titles:
+        if (title := title_for(name, passages)) and title not in self._introduced:
             self._about(title, passages, question)
 
     def _about(
@@ -113,6 +126,7 @@ class Gatherer:
         if not _cued([strip.text for strip in kept], cues, title):
             kept += [strip for _, strip in strips if _cued([strip.text], cues, title)][:1]
         self._keep(passages, kept)
+        self._introduced.add(title)
         return [strip.text for strip in kept]
 
     def _keep_relevant(self, query: str, passages: Sequence[Passage], most: int, least: float) -> None:

@@ -1,0 +1,95 @@
+import math
+
+import pytest
+
+from flare.evaluation.task_prompts import PROMPTS
+from flare.records import Generation, Token
+from flare.report import assemble
+from flare.settings import Settings
+from flare.trace import TraceWriter, read_events
+from flare.writing.job import Job
+from flare.writing.loop import run
+from tests.evaluation.sets import parts_with
+from tests.fakes import ScriptedModel
+
+BRIDGE = "Where was the designer of Orley Mill born?"
+HOPS = (" was designed by Ada Renn.", " was born in Leeds.")
+DATES = (" was built in 1820.", " was built in 1790.")
+
+
+def answer(question, *replies, history=()):
+    model = ScriptedModel(*replies)
+    events = list(run(Job(question, Settings(), prompts=PROMPTS["short-answer"]), parts_with(model), history))
+    return [*history, *events], model.requests
+
+
+def verdicts(events):
+    return [(sentence.text, sentence.verdict) for sentence in assemble(events).sentences]
+
+
+def test_a_bridge_is_followed_before_the_model_is_asked():
+    events, requests = answer(BRIDGE, *HOPS, " So the answer is Leeds.")
+    prompt = requests[0].messages[-1].content
+    assert "born in Leeds" in prompt
+    assert "Orley School" not in prompt
+    assert verdicts(events) == [
+        ("Orley Mill was designed by Ada Renn.", "supported"),
+        ("Ada Renn was born in Leeds.", "supported"),
+        ("So the answer is Leeds.", "inferred"),
+    ]
+    assert assemble(events).sentences[-1].citations == (1, 2)
+
+
+def test_a_name_in_the_reasoning_is_followed_and_survives_a_restart(tmp_path):
+    question = "Which town did the architect of Orley Mill come from?"
+    events, requests = answer(question, *HOPS, " So the answer is Leeds.")
+    first, second = (request.messages[-1].content for request in requests[:2])
+    assert "Leeds" not in first
+    assert "Leeds" in second
+    assert second.startswith(first.partition("\n\nQuestion")[0])
+    with TraceWriter(tmp_path / "trace") as trace:
+        for event in events[:3]:
+            trace.write(event)
+    _, resumed = answer(
+        question, HOPS[1], " So the answer is Leeds.", history=read_events(tmp_path / "trace")
+    )
+    assert resumed == requests[1:]
+
+
+def test_an_invented_fact_is_repaired_from_the_source():
+    events, requests = answer(BRIDGE, HOPS[0], " was born in Paris.", " So the answer is Leeds.")
+    repaired = assemble(events).sentences[1]
+    assert (repaired.text, repaired.confidence) == ("Ada Renn was born in Leeds.", None)
+    assert "Paris" not in requests[-1].prefix
+    assert "Paris" in events[3].candidates[0].objection
+
+
+@pytest.mark.parametrize("baseless", ["Paris", "Orley Mill"])
+def test_a_baseless_answer_gets_one_more_try_and_is_then_marked(baseless):
+    events, _ = answer(BRIDGE, HOPS[0], " was an engineer.", *[f" So the answer is {baseless}."] * 2)
+    assert verdicts(events)[2:] == [
+        ("Ada Renn was born in Leeds.", "supported"),
+        (f"So the answer is {baseless}.", "unsupported"),
+    ]
+
+
+def test_numbers_and_dates_are_compared_exactly():
+    question = "Which was built first, Orley Mill or Tarn Weir?"
+    events, _ = answer(question, *DATES, " 1820 is earlier than 1790.", " So the answer is Orley Mill.")
+    assert verdicts(events)[2:] == [
+        ("1790 is earlier than 1820.", "inferred"),
+        ("So the answer is Tarn Weir.", "inferred"),
+    ]
+
+
+def test_a_yes_or_no_question_gets_the_likelier_of_the_two():
+    ranked = Generation(
+        (Token(" 17", -0.1, ((" 17", -0.1), (" yes", math.log(0.01)), (" No", math.log(0.05)))),)
+    )
+    events, _ = answer("Are Orley Mill and Tarn Weir of one age?", *DATES, " So the answer is 1790.", ranked)
+    assert verdicts(events)[-1] == ("So the answer is no.", "inferred")
+
+
+def test_an_answer_that_rests_on_an_unsupported_step_is_partial():
+    events, _ = answer(BRIDGE, *HOPS, " Storms wrecked everything.", " So the answer is Leeds.")
+    assert [verdict for _, verdict in verdicts(events)[2:]] == ["unsupported", "partial"]
