@@ -35,7 +35,7 @@ def _analyzer(language: str) -> Any:
 
 
 def _directory(folder: Path) -> Any:
-    directory = _lucene("store.FSDirectory").open(java("java.io.File")(str(folder)).toPath())
+    directory = _lucene("store.FSDirectory").open(java("java.io.File")(str(folder.absolute())).toPath())
     return as_type("org.apache.lucene.store.Directory", directory)
 
 
