@@ -7,6 +7,7 @@ import sentencex
 
 _CJK = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _LIST_MARK = re.compile(r"\s*(\d{1,2}|[A-Za-z])[.)]\s*")
+_LABEL = re.compile(r"^[ \t]*(?:\(\w{1,4}\)|\d{1,2}[.)]|[a-z]\)|[-*•])(?= )", re.MULTILINE)
 _BRACKETED_END = re.compile(r"[a-z]{3}[.!?]\)\s+(?=[A-Z])")
 # After these, only the whole next word tells whether a sentence ended: "U.S. The", "U.S. Theatre".
 _ABBREVIATION = re.compile(r"(\b\w{1,4}|\.\w)\.\s+\w*$")
@@ -14,7 +15,9 @@ _ABBREVIATION = re.compile(r"(\b\w{1,4}|\.\w)\.\s+\w*$")
 
 def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
     """Start and end of each sentence, without the whitespace around it."""
-    ends = {boundary["end_index"] for boundary in sentencex.get_sentence_boundaries(language, text)}
+    # The segmenter leaves a line whole if it starts with a label, as a list's item does.
+    unlabelled = _LABEL.sub(lambda label: " " * len(label.group()), text)
+    ends = {boundary["end_index"] for boundary in sentencex.get_sentence_boundaries(language, unlabelled)}
     ends.update(match.end() for match in _BRACKETED_END.finditer(text))
     spans = []
     start = 0

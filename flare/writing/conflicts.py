@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 
 from flare.records import Citation, Passage, Sentence, Strip
 from flare.text.facts import Number, is_negated, missing_names, months, names, numbers
-from flare.text.references import subject
+from flare.text.references import leading_pronoun, subject
 from flare.text.words import content_stems, coverage, stem
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
@@ -132,7 +132,10 @@ def _different_things(one: str, source: Passage, other: str, other_source: Passa
     if not related and _names_its_title(source) and _names_its_title(other_source):
         return True
     actor, other_actor = _actor(one), _actor(other)
-    if actor - theirs - content_stems(other_source.title) and other_actor - own - content_stems(source.title):
+    unknown_there = not actor or actor - content_stems(in_context(other_source, other))
+    if unknown_there and (not other_actor or other_actor - content_stems(in_context(source, one))):
+        return True
+    if leading_pronoun(one) or leading_pronoun(other):
         return True
     # "The bridge is 90 metres long" under "Mill Bridge" and under "Abbey Bridge", or in the 2019 and 2020 reports.
     title, other_title = content_stems(source.title), content_stems(other_source.title)

@@ -41,7 +41,11 @@ class Cursor:
             return False
         if strip.dependent:
             return True
-        named, actor = content_stems(subject(strip.plain)), content_stems(subject(self._last[1]))
+        named = content_stems(subject(strip.plain))
+        if leading_pronoun(self._last[1]):
+            # A second pronoun in a row reads better than a long name again.
+            return len(named) > 2 and named == content_stems(subject(self._last[0].strips[-1].plain))
+        actor = content_stems(subject(self._last[1]))
         return bool(leading_pronoun(with_own_pronoun(strip)) and actor and actor <= named)
 
     @property

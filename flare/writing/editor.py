@@ -7,11 +7,10 @@ from dataclasses import dataclass
 
 from flare.records import Candidate, Citation, Generation, Passage, Strip
 from flare.settings import Settings
-from flare.text.facts import is_negated, names, numbers
+from flare.text.facts import names, numbers
 from flare.text.references import capitalised, leading_pronoun, points_back, without_connective
 from flare.text.sentences import join_sentences
 from flare.text.words import (
-    WORD,
     content_stems,
     count_words,
     coverage,
@@ -21,22 +20,13 @@ from flare.text.words import (
     words,
 )
 from flare.writing.critic import Critic, Judgement, unread_language
+from flare.writing.distortions import distortion
 from flare.writing.prose import is_complete, plain_sentence
 from flare.writing.strips import with_own_pronoun
 
-# A rewrite that keeps less of its note has dropped the point; one that adds more has made its own.
+# A rewrite that keeps less of its note has dropped the point.
 LEAST_KEPT = 0.45
-MOST_ADDED = 0.4
 _CHATTER = re.compile(r"^(?:Paraphrase|Source:|Sure|Here(?:'s| is)|I (?:am|'m|can))\b|\b[Tt]he notes?\b|:$")
-_HEDGE = re.compile(
-    r"\b(?:may|might|could|possibl[ey]|perhaps|probabl[ey]|likely|thought|believed|said|alleged(?:ly)?|reported(?:ly)?|"
-    r"estimat\w+|claim\w*|argu\w+|suggest\w*|suspect\w*|consider\w+|regarded|according|expected|rumou?r\w*)\b"
-)
-_LIMITS = (
-    r"about|around|roughly|approximately|some|estimated|nearly|almost|close to",
-    r"over|more than|at least|above|exceed\w*|or more",
-    r"under|less than|fewer than|up to|at most|below",
-)
 
 
 @dataclass(frozen=True)
@@ -73,8 +63,8 @@ class Editor:
                 Candidate(text, origin, generation.tokens, objection=fault), Judgement("unchecked")
             )
         judgement = self._critic.check(text, passages, before)
-        if judgement.passes and restates and (distortion := _distortion(text, note, passages)):
-            judgement = Judgement("partial", 0.0, judgement.citations, distortion)
+        if judgement.passes and restates and (change := distortion(text, note, passages)):
+            judgement = Judgement("partial", 0.0, judgement.citations, change)
         copied = any(is_copied(text, passage.text) for passage in passages)
         scores = self._scores(text, note, judgement, copied)
         objection = "" if judgement.passes else judgement.note
@@ -147,32 +137,3 @@ def _fault_of_form(text: str, note: str, generation: Generation) -> str:
     if same_language and any(count > max(1, given[word]) for word, count in said.items()):
         return "It says something twice."
     return ""
-
-
-def _distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
-    """Changes that an entailment model tends to pass."""
-    sources = " ".join(f"{passage.title} {passage.text}" for passage in passages)
-    added = [word for word in WORD.findall(text) if content_stems(word) - content_stems(sources)]
-    if len(added) > max(2, MOST_ADDED * len(content_stems(text))):
-        return f"The source does not speak of: {', '.join(added)}."
-    whole = coverage(note, text) >= 0.6
-    if whole and (hedge := _HEDGE.search(note)) and not _HEDGE.search(text):
-        return f'It states as fact what the source qualifies with "{hedge.group()}".'
-    if is_negated(text) and not is_negated(sources):
-        return "It denies something that the source does not."
-    for number in numbers(text):
-        limits = [_limit(number.text, wording) for wording in (note, text)]
-        if number.text in note and not number.is_year and limits[0] != limits[1]:
-            return f"It changes how exact {number.text} is."
-    return ""
-
-
-def _limit(number: str, text: str) -> int | None:
-    for kind, wording in enumerate(_LIMITS):
-        if re.search(
-            rf"\b(?:{wording})\s+(?:US)?[$£€]?{re.escape(number)}\b|{re.escape(number)} (?:\w+ )?(?=or more)(?:{wording})",
-            text,
-            re.I,
-        ):
-            return kind
-    return None

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from flare.records import Request
@@ -43,7 +43,9 @@ def sections(paragraphs: Sequence[Paragraph], subject: str, section_words: int) 
                 p.material.passage.position,
             )
         )
-        names_a_part = (len(by_title) > 1 and own[0].material.weight < 1) or (not subject and len(by_title) > 1)
+        names_a_part = (len(by_title) > 1 and own[0].material.weight < 1) or (
+            not subject and len(by_title) > 1
+        )
         if names_a_part and title and sum(paragraph.words for paragraph in own) <= 3 * section_words:
             groups.append((_without_subject(title, subject), own))
             continue
@@ -109,7 +111,7 @@ def _split(paragraphs: list[Paragraph], section_words: int) -> list[list[Paragra
     likeness = [
         coverage(one.material.passage.text, other.material.passage.text)
         + 0.3 / max(1, abs(other.material.passage.position - one.material.passage.position))
-        for one, other in zip(paragraphs, paragraphs[1:], strict=False)
+        for one, other in pairwise(paragraphs)
     ]
     parts = [[paragraph] for paragraph in paragraphs]
     while len(parts) > wanted:

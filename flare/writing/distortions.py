@@ -1,0 +1,68 @@
+"""Changes of meaning that an entailment model tends to pass when a sentence is rewritten."""
+
+import re
+from collections.abc import Sequence
+
+from flare.records import Passage
+from flare.text.facts import is_negated, numbers
+from flare.text.words import WORD, content_stems, coverage
+
+# A rewrite with a larger share of new words has made a point of its own.
+MOST_ADDED = 0.5
+_HEDGE = re.compile(
+    r"\b(?:may|might|could|possibl[ey]|perhaps|probabl[ey]|likely|thought|believed|said|alleged(?:ly)?|"
+    r"reported(?:ly)?|estimat\w+|claim\w*|argu\w+|suggest\w*|suspect\w*|consider\w+|regarded|according|"
+    r"expected|rumou?r\w*)\b"
+)
+_SUPERLATIVE = r"(?:\w{3,}est|most \w+|best|first|last)"
+_RANKED_BY = re.compile(
+    rf"\b({_SUPERLATIVE})\b[^,;.]{{0,40}}? (?:by|in terms of|after|outside) (?:the )?(\w+)"
+)
+_ONE_OF = re.compile(rf"\b(?:one of|among) (?:the |its |\w+'s )+({_SUPERLATIVE})\b", re.IGNORECASE)
+_LIMITS = (
+    "about|around|roughly|approximately|some|estimated(?: at)?|nearly|almost|close to",
+    "over|more than|at least|above|exceed|exceeds|exceeding|in excess of",
+    "under|less than|fewer than|up to|at most|below",
+)
+
+
+def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
+    """What is wrong with `text` as a rewrite of `note`, or ""."""
+    sources = " ".join(f"{passage.title} {passage.text}" for passage in passages)
+    added = [word for word in WORD.findall(text) if content_stems(word) - content_stems(sources)]
+    if len(added) > max(2, MOST_ADDED * len(content_stems(text))):
+        return f"The source does not speak of: {', '.join(added)}."
+    if coverage(note, text) >= 0.6 and (hedge := _HEDGE.search(note)) and not _HEDGE.search(text):
+        return f'It states as fact what the source qualifies with "{hedge.group()}".'
+    if is_negated(text) and not is_negated(sources):
+        return "It denies something that the source does not."
+    if qualifier := _lost_qualifier(text, note):
+        return f'It drops part of "{qualifier}".'
+    for number in numbers(text):
+        if (
+            number.text in note
+            and not number.is_year
+            and _limit(number.text, note) != _limit(number.text, text)
+        ):
+            return f"It changes how exact {number.text} is."
+    return ""
+
+
+def _lost_qualifier(text: str, note: str) -> str:
+    """The largest by area, one of the largest and the only road are not the largest or only the road."""
+    for ranked in _RANKED_BY.finditer(note):
+        if ranked[1] in text and content_stems(ranked[2]) - content_stems(text):
+            return ranked.group()
+    for one_of in _ONE_OF.finditer(note):
+        if one_of[1] in text and not re.search(r"\b(?:one of|among)\b", text, re.IGNORECASE):
+            return one_of.group()
+    only = re.search(r"\bthe only \w+", note)
+    return only.group() if only and re.search(r"(?<!the )(?<!'s )\bonly\b", text) else ""
+
+
+def _limit(number: str, text: str) -> int | None:
+    """Whether the number is given as rough, as a floor or as a ceiling."""
+    for kind, wording in enumerate(_LIMITS):
+        if re.search(rf"\b(?:{wording})\s+(?:US)?[$£€]?{re.escape(number)}\b", text, re.IGNORECASE):
+            return kind
+    return 1 if re.search(rf"{re.escape(number)} (?:\w+ )?or more", text) else None
