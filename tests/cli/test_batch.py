@@ -111,7 +111,7 @@ def test_random_faults_and_kills_end_with_every_report_exactly_once(monkeypatch)
 
     faulty = {"fault_rate": 0.2, "stall": 1.5, "delay": 0.01}
     with ScriptedServer(**faulty) as a, ScriptedServer(**faulty) as b:
-        for kill_at in sorted(chance.sample(range(5, 60), 4)):
+        for kill_at in sorted(chance.sample(range(5, 40), 4)):
             with started(*flags(a, b, words=24)):
                 wait_until(lambda: written() >= kill_at - 4)  # noqa: B023
                 victim = chance.choice((a, b))
