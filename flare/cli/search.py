@@ -10,6 +10,7 @@ _DEFAULT_TOP_K = 5
 def search(
     wanted: Annotated[str, typer.Argument(metavar="QUERY", help="Plain words. Operators mean nothing.")],
     corpus: options.Corpus = None,
+    web: options.Web = None,
     engine: options.Engine = None,
     top_k: Annotated[
         int | None,
@@ -25,13 +26,13 @@ def search(
     from flare.cli.console import say
     from flare.errors import InputError
     from flare.text.safe import one_line
-    from flare.wiring.corpus import open_corpus
+    from flare.wiring.search import search_sources
 
     if format not in ("text", "json"):
         raise InputError(f"--format cannot be {format!r}. Choose from text, json.")
     if not wanted.strip():
         raise InputError('The query is empty. Give some words: flare search "harbour bridge".')
-    passages = open_corpus(settings).search(wanted, settings.top_k or _DEFAULT_TOP_K)
+    passages = search_sources(settings, wanted, settings.top_k or _DEFAULT_TOP_K)
     if not passages:
         say("No passage matches. Try other words.")
     if format == "json":

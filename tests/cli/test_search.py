@@ -2,6 +2,9 @@ import json
 
 import pytest
 
+from flare.settings import Settings
+from flare.wiring.search import search_sources
+from tests.fakes import ListRetriever, passage
 from tests.retrieval.corpora import TOWN, write_files, write_records
 
 
@@ -48,3 +51,14 @@ def test_bad_input(run_flare, arguments, message):
     result = run_flare("search", *arguments)
     assert result.returncode == 2
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("corpus", "found"), [((), ["w1.md", "w2.md"]), (("town",), ["town/mill.md", "w1.md"])]
+)
+def test_the_web_takes_turns_with_the_corpus(monkeypatch, corpus, found):
+    web = ListRetriever(passage("w1", "Barley is a cereal."), passage("w2", "Barley makes malt."))
+    monkeypatch.setattr("flare.wiring.web.open_web", lambda settings: web)
+    write_files("town", TOWN)
+    passages = search_sources(Settings(corpus=corpus, web="wikipedia"), "barley", 2)
+    assert [each.document for each in passages] == found
