@@ -16,7 +16,7 @@ MAX_WORDS = 180
 _WINDOW_CHARACTERS = 20_000
 _MAX_CHARACTERS = 3_000
 _LONG_SENTENCE_CHARACTERS = 900
-# For a long quotation, which the segmenter keeps whole, and for transcripts and logs, which have no sentences.
+# For a long quotation, which the segmenter keeps whole, and for logs, which have no sentences.
 _CLAUSE = re.compile(r".{20,700}?(?:[a-z]{3}[.!?]\s|;\s|[。！？；]|$)|.{1,200}(?:\s|$)|.{1,100}", re.DOTALL)
 
 

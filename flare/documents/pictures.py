@@ -48,7 +48,7 @@ def picture_reader(describe: Callable[[Path], str], *, loose: bool) -> PictureRe
                 raise
             log.warning("Skipped an image in %s: %s.", picture.location, error.reason)
             return
-        if not loose and (min(image.size) < _MIN_SIDE or image.entropy() < 1.6):
+        if not loose and (min(image.size) < _MIN_SIDE or image.getcolors(1)):
             return
         copy = _store(image)
         if (copy, picture.caption) in seen:

@@ -12,27 +12,25 @@ _MAX_SHARE = 0.85
 _MAX_CLUSTERS = 300
 
 
-def take_figures(page: Page) -> tuple[list[Figure], list[str]]:
-    """Takes captions and the labels in drawings out of the page's text, and returns those as sentences."""
+def take_figures(page: Page) -> list[Figure]:
+    """Takes their captions and labels out of the page's text, where they would break its sentences."""
     limit = _MAX_SHARE * page.width * page.height
     images = [image for image in page.images if image.width * image.height < limit]
     captions = [span for span in page.spans if CAPTION.match(f"{span.text} ")]
     drawings = [box for box in page.drawings + page.rules if box.width * box.height < limit]
     clusters = _clusters(images + drawings) if captions else []
-    figures, sentences = [], []
+    figures = []
     for first in captions:
         if area := _area_above(first, clusters, captions, page.spans):
             lines = _caption_lines(first, page.spans)
             labels = [s for s in page.spans if area.touches(s, -1) and not _is_prose(s) and s not in lines]
             page.spans = [span for span in page.spans if span not in lines and span not in labels]
             caption = unwrap(line.text for line in lines)
-            figures.append(Figure(area.left, area.top, area.right, area.bottom, caption))
-            sentences.append(caption)
-            if labels:
-                sentences.append(f"Labels in the figure: {', '.join(span.text for span in labels)}.")
+            names = ", ".join(span.text for span in labels)
+            figures.append(Figure(area.left, area.top, area.right, area.bottom, caption, names))
     for box in _clusters([image for image in images if not any(map(image.touches, figures))]):
         figures.append(Figure(box.left, box.top, box.right, box.bottom))
-    return [figure for figure in figures if min(figure.width, figure.height) >= _MIN_SIDE], sentences
+    return [figure for figure in figures if min(figure.width, figure.height) >= _MIN_SIDE or figure.caption]
 
 
 def _area_above(caption: Span, clusters: list[Box], captions: list[Span], spans: list[Span]) -> Box | None:

@@ -46,6 +46,7 @@ class Span(Box):
 @dataclass(slots=True)
 class Figure(Box):
     caption: str = ""
+    labels: str = ""
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ import pypdfium2
 
 from flare.documents import ocr
 from flare.documents.blocks import Block, Document, Picture
-from flare.documents.cleaning import clean
+from flare.documents.cleaning import CAPTION, clean
 from flare.documents.dates import property_date
 from flare.documents.limits import MAX_PAGES, UnreadableError, enormous_image
 from flare.documents.office import real_title
@@ -63,7 +64,7 @@ def _parts(path: Path) -> Iterator[Block | Picture]:
     remove_running_text(pages, body_size(pages))
     figures = {page.number: take_figures(page) for page in pages}
     if unread := [page.number for page in pages if page.scanned and not ocr.is_installed()]:
-        if not any(figures[page.number][0] or (page.spans and not page.scanned) for page in pages):
+        if not any(figures[page.number] or (page.spans and not page.scanned) for page in pages):
             raise UnreadableError(f"it has no text: it is a scan; {ocr.HOW_TO_INSTALL}")
         listed = ", ".join(map(str, unread[:10])) + (" and more" if len(unread) > 10 else "")
         log.warning("%s: no text on scanned page %s; %s.", path, listed, ocr.HOW_TO_INSTALL)
@@ -71,12 +72,28 @@ def _parts(path: Path) -> Iterator[Block | Picture]:
     for number, block in Flow(pages, str(path)).blocks():
         blocks[number].append(block)
     for page in pages:
-        location = f"{path}#page={page.number}"
-        found, captions = figures[page.number]
-        yield from blocks[page.number]
-        yield from (Block("paragraph", clean(caption), location) for caption in captions)
-        for figure in found:
-            yield Picture(partial(_figure_image, path, page, figure), location, clean(figure.caption))
+        waiting = figures[page.number]
+        for block in blocks[page.number]:
+            yield block
+            # A figure belongs under the heading of the text that mentions it.
+            for figure in [figure for figure in waiting if _mentions(block.text, figure)]:
+                waiting.remove(figure)
+                yield from _figure_parts(path, page, figure)
+        for figure in waiting:
+            yield from _figure_parts(path, page, figure)
+
+
+def _mentions(text: str, figure: Figure) -> bool:
+    name = CAPTION.match(f"{figure.caption} ")
+    return bool(name and re.search(rf"{re.escape(name[0].rstrip('.:：|–— '))}(?!\d)", text))
+
+
+def _figure_parts(path: Path, page: Page, figure: Figure) -> Iterator[Block | Picture]:
+    location, caption = f"{path}#page={page.number}", clean(figure.caption)
+    yield Block("paragraph", caption, location)
+    if figure.labels:
+        yield Block("paragraph", f"Labels in the figure: {clean(figure.labels)}.", location)
+    yield Picture(partial(_figure_image, path, page, figure), location, caption)
 
 
 def _read_page(pdf: Any, index: int, path: Path) -> Page | None:
