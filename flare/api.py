@@ -73,7 +73,7 @@ def index(paths: FilePath | Sequence[FilePath], out: FilePath, **settings: Any) 
     """Build or update the index in `out`. Returns the files that were skipped, each with the reason."""
     sources = [paths] if isinstance(paths, str | os.PathLike) else paths
     summary = build_index([Path(path) for path in sources], Path(out), load_settings(**settings))
-    return {str(skipped.path): skipped.reason for skipped in summary.skipped}
+    return {str(path): reason for path, reason in summary.skipped}
 
 
 def read_trace(path: FilePath) -> Report:

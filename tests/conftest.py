@@ -37,3 +37,9 @@ def run_flare():
         return subprocess.run(command, input=input, capture_output=True, encoding="utf-8", timeout=timeout)
 
     return run
+
+
+@pytest.fixture
+def shared_home(isolated_home, tmp_path_factory, monkeypatch):
+    """One cache for many tests, so that a model is converted once."""
+    monkeypatch.setenv("FLARE_HOME", str(tmp_path_factory.getbasetemp() / "shared-home"))

@@ -2,8 +2,12 @@
 
 import math
 import re
+from dataclasses import replace
 
+from flare.protocols import Entailment
 from flare.records import Generation, Passage, Token, Usage
+from flare.text.words import coverage
+from flare.writing.job import Parts
 
 
 def tokens_of(text, sure=0.99, unsure=0.1):
@@ -55,3 +59,27 @@ class ListRetriever:
             return len(wanted & set(re.findall(r"\w+", f"{candidate.title} {candidate.text}".lower())))
 
         return sorted(filter(shared, self.passages), key=shared, reverse=True)[:top_k]
+
+
+class WordChecker:
+    """Entails a claim whose content words are all in the evidence; contradicts one that nearly is."""
+
+    def __init__(self):
+        self.pairs = []
+
+    def covers(self, language):
+        return language == "en"
+
+    def judge(self, pairs):
+        self.pairs += pairs
+        shares = [coverage(claim, evidence) for evidence, claim in pairs]
+        return [Entailment(0.99 * (share == 1), 0.9 * (0.6 <= share < 1)) for share in shares]
+
+
+class WordEvaluator:
+    def relevance(self, query, texts):
+        return [coverage(query, text) ** 3 for text in texts]
+
+
+def parts_with(model, *passages, **changes):
+    return replace(Parts(model, ListRetriever(*passages), WordEvaluator(), WordChecker()), **changes)

@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -29,9 +28,8 @@ def flare(debug: options.Debug = False, version: options.Version = False) -> Non
 
 
 for _name in COMMANDS:
-    if find_spec(f"flare.cli.{_name}"):
-        _module = import_module(f"flare.cli.{_name}")
-        app.command(_name, context_settings=getattr(_module, "CONTEXT", None))(getattr(_module, _name))
+    _module = import_module(f"flare.cli.{_name}")
+    app.command(_name, context_settings=getattr(_module, "CONTEXT", None))(getattr(_module, _name))
 
 
 def main() -> None:

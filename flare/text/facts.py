@@ -134,10 +134,20 @@ def missing_names(claim: str, evidence: str) -> list[str]:
     ]
 
 
+def first_names(claim: str, evidence: str) -> set[str]:
+    """Words like "Steve" in "Steve Ditko", where the evidence says only "Ditko" and so cannot disagree."""
+    found: set[str] = set()
+    for *given, surname in map(str.split, re.findall(r"[A-Z]\w+(?: [A-Z]\w+)+", claim)):
+        before = re.findall(rf"(\S*) ?\b{surname}\b", evidence)
+        if before and not any(word.istitle() and word.isalpha() and is_content_word(word) for word in before):
+            found.update(given)
+    return found
+
+
 def _same_root(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     return (
         len(short) >= 4
         and long.startswith(short)
-        and long[len(short) :] in ("n", "an", "ian", "es", "ern", "i")
+        and long[len(short) :] in ("n", "an", "ean", "ian", "es", "ern", "i")
     )

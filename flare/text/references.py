@@ -82,7 +82,8 @@ def points_back(sentence: str) -> bool:
     if not personal or personal.start() < start:
         return False
     before = sentence[: personal.start()]
-    opens_with_name = _NAME.fullmatch(subject(sentence))
+    # A subject can be "his" owner, but cannot be "him".
+    opens_with_name = _NAME.fullmatch(subject(sentence)) and personal[1] != "him"
     return not opens_with_name and not re.search(r" [A-Z]", before)
 
 

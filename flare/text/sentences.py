@@ -39,7 +39,7 @@ def join_sentences(sentences: Sequence[str]) -> str:
     """With a space between them, except in scripts that use none."""
     joined = ""
     for sentence in sentences:
-        joined += sentence if not joined or _CJK.match(joined[-1]) else f" {sentence}"
+        joined += sentence if not joined or _CJK.match(joined.rstrip("”’")[-1:]) else f" {sentence}"
     return joined
 
 

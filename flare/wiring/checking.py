@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from flare.documents.reading import UnreadableError, read_blocks
-from flare.errors import InputError, ModelError
+from flare.errors import InputError
 from flare.protocols import Retriever
-from flare.records import Event, Generation, Passage, Request
+from flare.records import Event, Passage
 from flare.settings import Settings
 from flare.text.sentences import split_sentences
 from flare.text.words import count_words
-from flare.wiring.parts import load_checker, load_evaluator, load_retriever, load_web
+from flare.wiring.parts import NoWriter, load_checker, load_evaluator, load_retriever, load_web
 from flare.writing.checking import Claim, check_claims
 from flare.writing.job import Job, Parts
 from flare.writing.prose import is_complete, plain_sentence
@@ -22,19 +22,11 @@ _SOURCE_LISTS = re.compile(
 )
 
 
-class _NoWriter:
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def generate(self, request: Request) -> Generation:
-        raise ModelError("Checking a text loads no writing model.")
-
-
 def check_file(path: Path, settings: Settings, retriever: Retriever | None = None) -> Iterator[Event]:
     claims = read_claims(path)
     retriever = retriever or load_retriever(settings)
     parts = Parts(
-        _NoWriter(settings.checker),
+        NoWriter(settings.checker),
         retriever,
         load_evaluator(settings),
         load_checker(settings),

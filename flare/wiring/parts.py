@@ -1,16 +1,20 @@
 """Chooses the real parts that the settings name."""
 
+import logging
 from collections.abc import Sequence
 
+from flare.errors import ModelError
 from flare.grading.classifier import PairClassifier
 from flare.grading.entailment import EntailmentChecker
 from flare.grading.model_judge import ModelJudge
 from flare.grading.relevance import CrossEncoderEvaluator
 from flare.loading import Lazy
 from flare.protocols import Checker, Evaluator, Model, Retriever
-from flare.records import Passage
+from flare.records import Generation, Passage, Request
 from flare.settings import Settings
 from flare.writing.job import Parts
+
+log = logging.getLogger(__name__)
 
 WRITER_AS_CHECKER = "writer"
 _TURN_TO_THE_WEB = ("verified", "crag")
@@ -19,6 +23,14 @@ _TURN_TO_THE_WEB = ("verified", "crag")
 class NoDocuments:
     def search(self, query: str, top_k: int) -> Sequence[Passage]:
         return ()
+
+
+class NoWriter:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def generate(self, request: Request) -> Generation:
+        raise ModelError("Checking a text loads no writing model.")
 
 
 def load_parts(
@@ -33,6 +45,10 @@ def load_parts(
         # Methods with no step that turns to the web get it as their only source.
         if web and not settings.corpus and settings.method not in _TURN_TO_THE_WEB:
             retriever = web
+        elif web and settings.method not in (*_TURN_TO_THE_WEB, "self-rag"):
+            log.warning(
+                "--method %s searches only the corpus. verified and crag also use --web.", settings.method
+            )
     if model is None:
         model = load_model(settings)
     return Parts(model, retriever, load_evaluator(settings), load_checker(settings, model), web)

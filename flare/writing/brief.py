@@ -22,7 +22,7 @@ _REQUEST = re.compile(
 )
 _QUESTION = re.compile(
     r"^(?:who|whom|whose|what|when|where|which|why|how)\s+"
-    r"(?:is|are|was|were|do|does|did|has|have|had|can|will|many|much|long|old|far|often|\w+ed)\b|[?？]\s*$",
+    r"(?:is|are|was|were|do|does|did|has|have|had|can|will|built|made|wrote|won|led|many|much|long|old|far|often|\w+ed)\b|[?？]\s*$",
     re.IGNORECASE,
 )
 _SUMMARY_WORDS = content_stems(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from flare.errors import ContextOverflowError
+from flare.errors import ContextOverflowError, ModelError
 from flare.records import Candidate, End, Generation, Passage, Plan, Request, Search, Sentence, Step
 from flare.text.words import count_words, words
 from flare.writing.citations import cite_by_wording, is_quotation
@@ -62,6 +62,11 @@ class Continuation(Method):
         sections_left = self._section < len(self.job.outline) - 1
         if written >= self.settings.words and not sections_left:
             return End("length")
+        is_over = bool(self.steps) and (self.steps[-1].last or self._fruitless() >= MOST_FRUITLESS_STEPS)
+        if is_over and not sections_left and not self.sentences:
+            raise ModelError(
+                f"{self.tools.parts.model.name} wrote nothing. Reword the topic, or use a model tuned for chat."
+            )
         short = f"The report has {written} of the {self.settings.words} words asked for:"
         if self.steps and self.steps[-1].last and not sections_left:
             early = written < 0.8 * self.settings.words

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from flare.protocols import Entailment
 from flare.records import Citation, Passage, Strip, Verdict
-from flare.text.facts import missing_names, missing_numbers
+from flare.text.facts import first_names, missing_names, missing_numbers, names
 from flare.text.language import detect_language
-from flare.text.references import carried_subjects, resolved, without_connective
-from flare.text.words import content_stems, count_words, coverage, words
+from flare.text.references import carried_subjects, resolved, subject, without_connective
+from flare.text.words import WORD, content_stems, count_words, coverage, words
 from flare.writing.clauses import clauses
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
@@ -176,7 +176,11 @@ def _absent(claim: str, windows: Sequence[Window]) -> list[str]:
         f"{w.text} {w.passage.date} {' '.join(strip.text for strip in w.strips)}" for w in windows
     )
     whole = " ".join(in_context(w.passage, w.passage.text) for w in windows)
-    return missing_numbers(claim, near) + missing_names(claim, whole)
+    excused = first_names(claim, whole)
+    if not any(window.passage.title for window in windows) and not names(f"on {subject(whole)}"):
+        # An untitled excerpt that opens with "She" or "The film" gives no name to compare the subject with.
+        excused.update(WORD.findall(subject(claim)))
+    return missing_numbers(claim, near) + [name for name in missing_names(claim, whole) if name not in excused]
 
 
 def _unchecked(claim: str, window: Window | None, language: str) -> Judgement:

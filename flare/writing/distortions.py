@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from flare.records import Passage
-from flare.text.facts import is_negated, numbers
+from flare.text.facts import is_negated, missing_names, numbers
 from flare.text.words import WORD, content_stems, coverage
+from flare.writing.strips import in_context
 
 # A rewrite with a larger share of new words has made a point of its own.
 MOST_ADDED = 0.5
@@ -32,8 +33,10 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
     added = [word for word in WORD.findall(text) if content_stems(word) - content_stems(sources)]
     if len(added) > max(2, MOST_ADDED * len(content_stems(text))):
         return f"The source does not speak of: {', '.join(added)}."
-    if coverage(note, text) >= 0.6 and (hedge := _HEDGE.search(note)) and not _HEDGE.search(text):
+    if coverage(note, text) >= 0.5 and (hedge := _HEDGE.search(note)) and not _HEDGE.search(text):
         return f'It states as fact what the source qualifies with "{hedge.group()}".'
+    if absent := missing_names(text, " ".join(in_context(p, p.text) for p in passages)):
+        return f"Not in the source: {', '.join(absent)}."
     if is_negated(text) and not is_negated(sources):
         return "It denies something that the source does not."
     if qualifier := _lost_qualifier(text, note):

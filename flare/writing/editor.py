@@ -40,6 +40,10 @@ class Attempt:
     def is_fit(self) -> bool:
         return not self.candidate.objection
 
+    @property
+    def is_true_copy(self) -> bool:
+        return self.copied and self.judgement.passes
+
 
 class Editor:
     def __init__(self, critic: Critic, settings: Settings) -> None:

@@ -10,6 +10,7 @@ from flare.records import Passage, Search, Strip
 from flare.text.facts import names
 from flare.text.words import content_stems, coverage, stem
 from flare.writing.brief import Brief
+from flare.writing.coverage import is_covered
 from flare.writing.grades import IRRELEVANT, RELEVANT, Grader, relevant_passages
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
@@ -19,8 +20,6 @@ FIRST_SEARCH = 12
 WORDS_PER_PASSAGE = 50
 LONGEST_DOCUMENT = 300
 MOST_DOCUMENTS = 40
-# A topic that no document is about needs this many sentences that are.
-LEAST_STRIPS = 2
 
 
 @dataclass(frozen=True)
@@ -72,11 +71,7 @@ class Gatherer:
         materials = self._evidence.materials.values()
         if self._brief.is_question or any(material.rank is not None for material in materials):
             return bool(materials)
-        relevant = [
-            strip for material in materials for strip in material.strips if strip.relevance >= RELEVANT
-        ]
-        # A note or a caption may be all that there is, and all about the topic.
-        return len(relevant) >= LEAST_STRIPS or any(len(cut(m.passage)) <= LEAST_STRIPS for m in materials)
+        return is_covered(self._brief.subject, [(m.passage, strip) for m in materials for strip in m.strips])
 
     def _survey(self) -> None:
         retriever = self._tools.parts.retriever

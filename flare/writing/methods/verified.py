@@ -155,19 +155,19 @@ class Verified(Method):
 
         request, reply = self._request(point, self._cursor.keeps_pronoun), draft
         attempts = [reviewed(request, reply, "draft")]
-        if not attempts[0].is_fit and not attempts[0].copied and not language:
+        if not attempts[0].is_fit and not attempts[0].is_true_copy and not language:
             request = self._composer.restate(note if point.role == "fact" else best.plain, "", closely=True)
             reply = self.tools.generate(request)
             attempts.append(reviewed(request, reply, "repair"))
-        if attempts[-1].copied and restates and (forked := fork(request, reply)):
+        if attempts[-1].is_true_copy and restates and (forked := fork(request, reply)):
             rest = self.tools.generate(forked[0])
             attempts.append(reviewed(request, replace(rest, tokens=forked[1] + rest.tokens), "rewrite"))
 
         translates = bool(language and self._brief.language)
         if any(attempt.is_fit for attempt in attempts) or translates:
             return attempts
-        copy = next((attempt for attempt in attempts if attempt.copied and attempt.judgement.passes), None)
-        if copy or (self._cursor.is_needed and self.settings.unsupported == "withhold"):
+        copied = any(attempt.is_true_copy for attempt in attempts)
+        if copied or (self._cursor.is_needed and self.settings.unsupported == "withhold"):
             strips = point.strips if point.role == "fact" else (best,)
             attempts.append(
                 self._editor.quotation(strips, self._passages[best.passage_id], self._cursor.keeps_pronoun)
