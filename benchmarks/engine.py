@@ -125,10 +125,8 @@ def _in_own_process(*arguments: Any) -> Any:
 
 
 def _measure(name: str, kind: Any, requests: Sequence[Request], replies: list[str] | None) -> Any:
-    model = EmbeddedModel(name, "cpu", Settings(quantize=kind))
-    seconds, own = _timed(lambda: [model.generate(request).text for request in requests])
+    seconds, own = _replay(EmbeddedModel(name, "cpu", Settings(quantize=kind)), requests)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    del model
     folder = fetch_model(name)
     config, tokenizer = AutoConfig.from_pretrained(folder), Tokenizer(folder)
     network, _ = load_network(folder, config, "cpu", kind)
@@ -153,6 +151,10 @@ def _measure(name: str, kind: Any, requests: Sequence[Request], replies: list[st
         "share_of_bandwidth": _weight_bytes(Checkpoint(folder, config), kind) / step / bandwidth,
     }
     return figures, own, scores
+
+
+def _replay(model: EmbeddedModel, requests: Sequence[Request]) -> tuple[float, list[str]]:
+    return _timed(lambda: [model.generate(request).text for request in requests])
 
 
 def _weight_bytes(checkpoint: Checkpoint, kind: str) -> int:

@@ -69,9 +69,15 @@ def _missing_part(folder: Path) -> str:
     return "" if any(any(folder.glob(pattern)) for pattern in _VOCABULARIES) else "tokenizer"
 
 
-def download_size(name: str) -> int:
-    """In bytes. Asks the hub, and fails as downloading would."""
-    return sum(_listing(name).values())
+def describe_download(name: str) -> str:
+    """The name and size. Asks the hub, and fails as downloading would."""
+    return _with_size(name, _listing(name))
+
+
+def _with_size(name: str, sizes: dict[str, int]) -> str:
+    # Some mirrors list no sizes.
+    megabytes = round(sum(sizes.values()) / 1e6)
+    return f"{name} ({megabytes:,} MB)" if megabytes else name
 
 
 def _listing(name: str) -> dict[str, int]:
@@ -89,15 +95,13 @@ def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     sizes = _listing(name)
-    total, done = sum(sizes.values()) / 1e6, 0.0
-    log.info("Downloading %s (%.0f MB), once.", name, total)
-    for file, size in sizes.items():
-        with _explained(name):
-            path = Path(hf_hub_download(name, file))
-        done += size / 1e6
+    log.info("Downloading %s, once.", _with_size(name, sizes))
+    for number, file in enumerate(sizes, 1):
         # The hub's own progress bars show only on a terminal.
         if not sys.stderr.isatty() and not file.endswith(_SMALL_FILES):
-            log.info("Downloaded %.0f of %.0f MB.", done, total)
+            log.info("Downloading %s, file %d of %d.", file, number, len(sizes))
+        with _explained(name):
+            path = Path(hf_hub_download(name, file))
     return path.parent
 
 

@@ -44,7 +44,7 @@ class TorchNetwork:
         dtype = number_type(device) if quantize == "none" else "auto"
         model, report = AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, output_loading_info=True)
         if report["missing_keys"]:
-            raise InputError(f"{folder} lacks weights that a text-writing model needs. Choose a chat model.")
+            raise ValueError("it lacks some of the weights that one needs")
         if quantize != "none":
             from flare.models.quantize import quantize_linears
 

@@ -10,7 +10,7 @@ from typing import Literal
 from flare.errors import FlareError, InputError
 from flare.files import cache_folder, require_writable, runs_folder
 from flare.models.devices import choose_device, cpu_threads, memory_gb
-from flare.models.hub import download_size, find_model
+from flare.models.hub import describe_download, find_model
 from flare.models.launching import find_vllm
 from flare.models.loading import default_model
 from flare.models.probe import probe
@@ -153,4 +153,4 @@ def _usable_device(settings: Settings) -> str:
 def _awaits_download(name: str) -> _Note | None:
     if find_model(name):
         return None
-    return _Note(f"{name} is on the hub ({download_size(name) / 1e6:,.0f} MB); its first use downloads it")
+    return _Note(f"{describe_download(name)} is on the hub; its first use downloads it")
