@@ -24,7 +24,7 @@ _ERASE_LINE = "\r\x1b[K"
 
 @contextmanager
 def live_view(words: int) -> Iterator[Callable[[Event], None]]:
-    """Gives a function to call with each event. `words` is the length that the run aims for."""
+    """Gives a function to call with each event. `words` is the length aimed for, or 0 in a check."""
     progress = _Progress(words)
     console = Console(stderr=True, highlight=False, markup=False, emoji=False)
     animated = sys.stderr.isatty() and not console.is_dumb_terminal
@@ -50,14 +50,15 @@ def _rows(event: Event) -> list[Row]:
 
 class _Progress:
     def __init__(self, target: int) -> None:
-        self._target = max(target, 1)
+        self._target = target
         self._started = time.monotonic()
         self._activity = "starting"
         self._words = 0
         self._searches = 0
 
     def count(self, event: Event) -> None:
-        self._activity = "reading the sources" if isinstance(event, Header) else "writing"
+        work = "writing" if self._target else "checking"
+        self._activity = "reading the sources" if isinstance(event, Header) else work
         if isinstance(event, Plan | Step):
             self._searches += len(event.searches)
         if isinstance(event, Step) and event.sentence:
@@ -65,9 +66,10 @@ class _Progress:
 
     def line(self) -> Text:
         elapsed = time.monotonic() - self._started
-        filled = min(_BAR_CELLS, _BAR_CELLS * self._words // self._target)
+        cells = _BAR_CELLS if self._target else 0
+        filled = min(cells, cells * self._words // max(self._target, 1))
         figures = (
-            f"{self._words}/{self._target} words",
+            f"{self._words}/{self._target} words" if self._target else counted(self._words, "word"),
             counted(self._searches, "search", "searches"),
             f"{elapsed // 60:.0f}:{int(elapsed % 60):02}",
         )
@@ -75,7 +77,7 @@ class _Progress:
             (_SPINNER[int(elapsed / _FRAME_SECONDS) % len(_SPINNER)], BLUE),
             f" {self._activity} ",
             ("━" * filled, BLUE),
-            quiet("─" * (_BAR_CELLS - filled) + " " + " · ".join(figures)),
+            quiet("─" * (cells - filled) + " " + " · ".join(figures)),
         )
 
 

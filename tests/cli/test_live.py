@@ -37,7 +37,7 @@ def shown(events, capsys):
 def test_a_pipe_gets_plain_lines(capsys):
     lines = shown(town_run(), capsys).splitlines()
     assert "draft     Marrowby was founded by Romans." in lines
-    assert "unsure    Romans 0.12" in lines
+    assert "unsure    Romans(0.12)" in lines
     assert "query     Marrowby was founded by  (graded correct)" in lines
     assert "          2. Census  score 3.50  relevance 0.08" in lines
     assert "rewrite   Marrowby was founded by Ada Voss in 1742." in lines
@@ -61,4 +61,4 @@ def test_a_terminal_gets_colour_and_a_progress_line_that_goes_away(no_color):
         Path("go").touch()
         screen = terminal.wait_for("exit 0")
         assert "8/60" not in screen
-        assert "Romans 0.12" in screen
+        assert "Romans(0.12)" in screen

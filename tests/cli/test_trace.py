@@ -158,7 +158,7 @@ def test_in_a_real_terminal_a_run_is_picked_followed_and_searched():
     with in_terminal(*FLARE, "trace", "out") as terminal:
         terminal.wait_for("unfinished")
         terminal.press("Enter")
-        terminal.wait_for("Romans 0.12")
+        terminal.wait_for("Romans(0.12)")
         append(path, events[3:])
         terminal.wait_for("Step 5 of 5")
         terminal.press("/", "zeppelins", "Enter")

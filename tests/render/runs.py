@@ -73,7 +73,7 @@ def town_run():
             draft=tokens(draft, Romans=0.12),
             draft_confidence=0.12,
             threshold=0.5,
-            doubts=(Doubt(24, 30, 0.12),),
+            doubts=(Doubt(23, 27, 0.3), Doubt(27, 29, 0.12)),
             searches=(Search("Marrowby was founded by", (HISTORY, CENSUS), "correct", (0.97, 0.08)),),
             candidates=(
                 Candidate(draft, "draft", (), "unsupported", {"support": 0.02}, "no source names Romans"),

@@ -48,7 +48,7 @@ async def test_a_step_shows_why_its_sentence_is_there():
         details = text_of(pilot)
         for words in (
             "✓ supported",
-            "Romans 0.12",
+            "Romans(0.12)",
             "0.12 is under 0.5",
             "(graded correct)",
             "relevance 0.97",

@@ -30,13 +30,13 @@ class Inspector(App[None], inherit_bindings=False):
     TITLE = "flare trace"
     CSS = """
     #title { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap; text-overflow: ellipsis; }
-    ConfidenceStrip { height: 2; margin: 0 1; }
+    ConfidenceStrip { height: 2; padding: 0 1; }
     #panes { layout: vertical; height: 1fr; }
     ReportView, #pane { border: round $secondary; border-title-color: $foreground; border-title-style: bold;
         background: $background; scrollbar-size: 1 1; overflow-x: hidden; }
     ReportView { height: 1fr; }
     #pane { height: 2fr; padding: 0 1; }
-    .wide ConfidenceStrip { height: 3; margin: 1 2 0 2; }
+    .wide ConfidenceStrip { height: 5; padding: 1 2; }
     .wide #panes { layout: horizontal; }
     .wide ReportView { width: 5fr; }
     .wide #pane { width: 6fr; height: 1fr; }

@@ -9,7 +9,7 @@ _IN_FOOTER = (
     ("s", "page('summary')", "s", "Summary"),
     ("plus,equals_sign", "threshold(1)", "+-", "Threshold"),
     ("question_mark", "page('keys')", "?", "Keys"),
-    ("q,ctrl+c,ctrl+q", "quit", "q", "Quit"),
+    ("q", "quit", "q", "Quit"),
 )
 _OTHERS = {
     "up,k,left": "move(-1)",
@@ -28,6 +28,7 @@ _OTHERS = {
     "0": "threshold(0)",
     "t": "tokens",
     "p": "page('plan')",
+    "ctrl+c,ctrl+q": "app.quit",
     "escape": "page('step')",
 }
 # With priority, keys act in the order in which they arrive, however fast that is.

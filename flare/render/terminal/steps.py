@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from flare.records import Candidate, Citation, Passage, Plan, Search, Sentence, Step, Token
+from flare.records import Candidate, Citation, Doubt, Passage, Plan, Search, Sentence, Step, Token
 from flare.render.layout import DESCRIBED, counted, in_quotation_marks
+from flare.render.support import WORD
 from flare.render.terminal.ink import BLUE, GREY, ORANGE, Ink, colour, heat, literal, quiet, verdict_text
 from flare.render.terminal.rows import BLANK, Row, under
 from flare.text.safe import one_line
@@ -115,15 +116,34 @@ def _draft_rows(step: Step, most_doubts: int | None) -> list[Row]:
     draft = draft_of(step)
     if not draft.strip():
         return []
+    spans = _in_whole_words(draft, step.doubts)
     doubts = [
-        literal(draft[doubt.start : doubt.end], colour(doubt.probability))
-        + quiet(f" {doubt.probability:.2f}")
-        for doubt in step.doubts
+        literal(draft[span.start : span.end], colour(span.probability)) + quiet(f"({span.probability:.2f})")
+        for span in spans
     ]
     if most_doubts and len(doubts) > most_doubts:
-        doubts[most_doubts:] = [quiet(f"{len(doubts) - most_doubts} more")]
-    unsure = [("unsure", quiet(" · ").join(doubts))] if doubts else []
-    return [("draft", heat(step.draft, step.doubts)), *unsure]
+        doubts[most_doubts:] = [quiet(f"and {len(doubts) - most_doubts} more")]
+    unsure = [("unsure", Text("  ").join(doubts))] if doubts else []
+    return [("draft", heat(step.draft, spans)), *unsure]
+
+
+def _in_whole_words(draft: str, doubts: Sequence[Doubt]) -> list[Doubt]:
+    """A doubtful "89" is shown as the "1895" that it is part of."""
+    words = [word.span() for word in WORD.finditer(draft)]
+    spans: list[Doubt] = []
+    for doubt in sorted(doubts, key=lambda doubt: doubt.start):
+        piece = draft[doubt.start : doubt.end]
+        start, end, probability = doubt.start + len(piece) - len(piece.lstrip()), doubt.end, doubt.probability
+        for first, last in words:
+            if first < end and start < last:
+                start, end = min(start, first), max(end, last)
+        if spans and start < spans[-1].end:
+            previous = spans.pop()
+            start, end = previous.start, max(end, previous.end)
+            probability = min(probability, previous.probability)
+        if start < end:
+            spans.append(Doubt(start, end, probability))
+    return spans
 
 
 def _trigger_rows(step: Step) -> list[Row]:
