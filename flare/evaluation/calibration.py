@@ -1,5 +1,6 @@
 """The threshold that gives a chosen search rate, and how well confidence predicts an unsupported draft."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -36,11 +37,11 @@ class Calibration:
 def calibrate(experiment: Experiment, settings: Settings, rate: float, rounds: int) -> Calibration:
     """Each round writes the topics again, at the threshold that the last round's drafts suggest."""
     tried = [_Round(experiment, settings)]
-    while len(tried) < rounds and abs(tried[-1].doubt_rate - rate) > CLOSE_ENOUGH:
+    while len(tried) < rounds and tried[-1].error(rate) > CLOSE_ENOUGH:
         tried.append(
             _Round(experiment, replace(settings, threshold=threshold_for(tried[-1].confidences, rate)))
         )
-    best = min(tried, key=lambda each: abs(each.doubt_rate - rate))
+    best = min(tried, key=lambda each: each.error(rate))
     tools = Tools(experiment.parts.get(), settings)
     backed: list[float] = []
     unbacked: list[float] = []
@@ -83,6 +84,11 @@ class _Round:
         self.confidences = [step.draft_confidence or 0.0 for step in self.steps]
         self.threshold = self.steps[0].threshold or 0.0
         self.doubt_rate = sum(value < self.threshold for value in self.confidences) / len(self.steps)
+
+    def error(self, rate: float) -> float:
+        """Given no threshold, `verified` moves its own as it writes. Such a round has tried none."""
+        is_fixed = all(step.threshold == self.threshold for step in self.steps)
+        return abs(self.doubt_rate - rate) if is_fixed else math.inf
 
 
 def _drafting(events: Sequence[Event]) -> list[Step]:

@@ -73,7 +73,8 @@ class EvalFolder:
         earlier = map(_read_object, self.path.glob(f"{method}-{'?' * 8}/{CONDITIONS}"))
         changes = [sorted(name for name in {*old, *now} if old.get(name) != now.get(name)) for old in earlier]
         if changes:
-            changed = ", ".join(min(changes, key=len))
+            changes.sort(key=len)
+            changed = ", ".join(changes[0])
             log.info("Starting a new run of %s, because this differs from the last: %s.", method, changed)
 
 

@@ -64,6 +64,12 @@ def test_an_invented_fact_is_repaired_from_the_source():
     assert "Paris" in events[3].candidates[0].objection
 
 
+def test_a_leap_in_place_of_a_hop_is_replaced_by_the_subjects_own_fact():
+    question = "Did Orley Mill and Tarn Weir open in one year?"
+    events, _ = answer(question, " and Tarn Weir opened together.", DATES[1], " So the answer is no.")
+    assert verdicts(events)[0] == ("Orley Mill is a watermill built in 1820.", "supported")
+
+
 @pytest.mark.parametrize("baseless", ["Paris", "Orley Mill"])
 def test_a_baseless_answer_gets_one_more_try_and_is_then_marked(baseless):
     events, _ = answer(BRIDGE, HOPS[0], " was an engineer.", *[f" So the answer is {baseless}."] * 2)

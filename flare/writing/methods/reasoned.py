@@ -120,7 +120,7 @@ class Reasoned(Continuation):
             if not step.sentence or step.memo["concludes"]:
                 return self._conclude(step, gatherer)
             judgement = self._critic.check(step.sentence.text, _passages(evidence), self._said())
-        if repair := self._critic.repair(step.sentence.text, judgement, self._said()):
+        if step.sentence and (repair := self._repair(step.sentence.text, judgement)):
             step = _instead_of(step, judgement.note, self._dictated(repair[0]), "repair")
             judgement = repair[1]
         if step.sentence and judgement.citations:
@@ -128,6 +128,15 @@ class Reasoned(Continuation):
             gatherer.follow_names(step.sentence.text, only_cued=not alone)
         # The model may end its reply after a sentence that was started for it, with subjects still to come.
         return _judged(replace(step, last=step.last and not self._subject()), judgement)
+
+    def _repair(self, sentence: str, judgement: Judgement) -> tuple[str, Judgement] | None:
+        """A hop must be a fact from a source: the steps after it are built on it."""
+        repair = self._critic.repair(sentence, judgement, self._said())
+        subject = self._subject()
+        if repair or not subject or judgement.verdict in ("supported", "unchecked"):
+            return repair
+        own = [(passage, texts) for passage, texts in self._evidence if passage.title == subject]
+        return self._critic.unsaid(self.job.topic, own, self._said())
 
     def _conclude(self, step: Step, gatherer: Gatherer) -> Step:
         if not step.sentence:
@@ -168,9 +177,13 @@ class Reasoned(Continuation):
         return next(filter(None, found), None)
 
     def _go_on(self, step: Step, reason: str, evidence: Evidence) -> Step:
-        """Once only: in place of a baseless answer, state the newest evidence and let the model try again."""
+        """Once only: in place of a baseless answer, state more of the evidence and let the model try again."""
         tried = any(earlier.memo.get("went_on") for earlier in self.steps)
-        if tried or self.lead() or not (unsaid := self._critic.unsaid(evidence, self._said())):
+        if (
+            tried
+            or self.lead()
+            or not (unsaid := self._critic.unsaid(self.job.topic, evidence, self._said()))
+        ):
             return _judged(step, Judgement("unsupported", note=reason))
         step = _instead_of(step, reason, self._dictated(unsaid[0]), "repair")
         return _judged(replace(step, memo={**step.memo, "went_on": True}), unsaid[1])

@@ -1,5 +1,6 @@
 """Evidence for a question: a few strips on each thing that it names, and on the names that those lead to."""
 
+import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 
@@ -121,8 +122,10 @@ class Gatherer:
         passages = [passage for passage in pool if passage.title == title][:PASSAGES_OF_A_SUBJECT]
         passages.sort(key=lambda passage: passage.position)
         strips = [(passage, strip) for passage in passages for strip in cut(passage)]
-        best = self._ranked(question, strips[1:])[:STRIPS_BESIDE_THE_LEAD]
-        kept = [strip for _, strip in strips[:1]] + [s for s in best if s.relevance >= IRRELEVANT]
+        # A title with a question mark in it is cut off as a sentence of its own.
+        opening = 1 + any(content_stems(strip.text) <= content_stems(title) for _, strip in strips[:1])
+        best = self._ranked(question, strips[opening:])[:STRIPS_BESIDE_THE_LEAD]
+        kept = [strip for _, strip in strips[:opening]] + [s for s in best if s.relevance >= IRRELEVANT]
         if not _cued([strip.text for strip in kept], cues, title):
             kept += [strip for _, strip in strips if _cued([strip.text], cues, title)][:1]
         self._keep(passages, kept)
@@ -155,9 +158,10 @@ class Gatherer:
                 self._titles.add(passage.title)
 
     def _cues(self, named: Sequence[Mention]) -> set[str]:
-        """The question's words for relations. The word before a name only says what kind of thing it is."""
+        """The question's words for relations. One before a name, or after "Which", is only a kind of thing."""
         rest = self._question
         kinds = {stem(word) for name in named for word in WORD.findall(rest[: name.start])[-1:]}
+        kinds.update(map(stem, re.findall(r"^wh(?:ich|at) (\w+)", rest, re.IGNORECASE)))
         for name in named:
             rest = rest.replace(name.text, " ")
         return set(content_stems(rest)) - kinds

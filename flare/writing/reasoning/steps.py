@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from flare.records import Citation, Passage, Sentence, Strip
+from flare.records import Citation, Passage, Sentence, Strip, Verdict
 from flare.text.facts import missing_names, missing_numbers
 from flare.text.references import points_back
 from flare.text.words import count_words, coverage, words
 from flare.writing.critic import ENTAILED, Critic, Judgement
 from flare.writing.reasoning.conclusions import true_comparison
-from flare.writing.reasoning.evidence import Evidence
-from flare.writing.strips import cut
+from flare.writing.reasoning.evidence import Evidence, subjects
+from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
 
 LONGEST_REPAIR = 60
@@ -55,10 +55,15 @@ class StepCritic:
         cited.sort(key=lambda pair: -coverage(sentence, pair[1].plain))
         return _first_unsaid(cited[:1], said)
 
-    def unsaid(self, evidence: Evidence, said: Sequence[str]) -> tuple[str, Judgement] | None:
-        """From the newest evidence, which is the furthest hop."""
-        pairs = [(p, strip) for p, texts in evidence for strip in cut(p) if strip.text in texts]
-        return _first_unsaid(pairs[::-1], said)
+    def unsaid(self, question: str, evidence: Evidence, said: Sequence[str]) -> tuple[str, Judgement] | None:
+        """Of the evidence on the furthest hop, the sentence that best answers the question."""
+        furthest = subjects(question, evidence)[-1:] or [passage.title for passage, _ in evidence]
+        pairs = [(p, s) for p, texts in evidence if p.title in furthest for s in cut(p) if s.text in texts]
+        scores = self._tools.relevance(
+            question, [in_context(passage, strip.text) for passage, strip in pairs]
+        )
+        ranked = sorted(zip(scores, pairs, strict=True), key=lambda scored: -scored[0])
+        return _first_unsaid([pair for _, pair in ranked], said)
 
     def conclusion(self, reasoning: Sequence[Sentence]) -> Judgement:
         """An answer is as good as the steps that lead to it."""
@@ -70,7 +75,7 @@ class StepCritic:
             return Judgement("unsupported", note="No supported sentence leads to this answer.")
         if verdicts & {"unsupported", "partial"}:
             return Judgement("partial", 0.0, citations, "A step on the way to this answer is not supported.")
-        verdict = "unchecked" if "unchecked" in verdicts else "inferred"
+        verdict: Verdict = "unchecked" if "unchecked" in verdicts else "inferred"
         return Judgement(
             verdict, 1.0, citations, "It is the model's conclusion from the sentences before it."
         )
