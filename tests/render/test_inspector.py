@@ -103,7 +103,7 @@ async def test_clicks_choose_a_step():
     async with inspecting(town_run()) as pilot:
         await pilot.click("ReportView", offset=(20, 2))
         assert pilot.app.index == 1
-        await pilot.click("ConfidenceStrip", offset=(12, 1))
+        await pilot.click("ConfidenceStrip", offset=(14, 2))
         assert pilot.app.index == 0
 
 
