@@ -1,5 +1,6 @@
 """Reads a data set's folder, and tells its task from its files."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -54,6 +55,8 @@ def read_dataset(folder: Path, task: str | None = None, limit: int | None = None
             f"{folder} has no questions.jsonl, queries.jsonl or topics.txt. See docs/evaluation.md."
         )
     rows = list(read_rows(questions)) if questions else []
+    if not rows and not topics:
+        raise InputError(f"{questions} is empty. Add a line for each question.")
     chosen = cast(Task, task or _recognise(rows, topics, qrels))
     if chosen == "reports":
         items = _topics(rows, topics)
@@ -117,10 +120,14 @@ def _queries(rows: list[Row], qrels: Path) -> list[Item]:
     """BEIR's three columns or TREC's four. Queries without judgements are left out, as trec_eval does."""
     grades: dict[str, dict[str, int]] = defaultdict(dict)
     for position, (number, line) in enumerate(read_lines(qrels)):
-        cells = [cell.strip() for cell in line.split("\t" if "\t" in line else None)]
-        if len(cells) in (3, 4) and cells[-1].removeprefix("-").isdecimal():
-            grades[cells[0]][cells[-2]] = int(cells[-1])
+        cells = [cell.strip(' "') for cell in line.split("\t" if "\t" in line else None)]
+        if len(cells) == 4 and re.fullmatch(r"Q?\d", cells[1]):
+            del cells[1]
+        if len(cells) == 3 and all(cells) and (grade := re.fullmatch(r"(-?\d{1,9})(\.0+)?", cells[2])):
+            grades[cells[0]][cells[1]] = int(grade[1])
         elif position or len(cells) not in (3, 4):
-            raise line_error(qrels, number, "it must hold a query id, a document id and a whole number")
+            raise line_error(
+                qrels, number, "it must be a query id, a document id and a whole number, between tabs"
+            )
     queries = {name: row.text(*_QUESTION) for name, row in _by_id(rows).items()}
     return [Item(name, text, relevant=grades[name]) for name, text in queries.items() if name in grades]

@@ -92,7 +92,9 @@ def test_a_truncated_archive_and_an_empty_folder(tmp_path):
         read_dataset(tmp_path)
 
 
-@pytest.mark.parametrize("qrels", ["query-id\tcorpus-id\tscore\n1\tmill\t2\n", "1 0 mill 2\n"])
+@pytest.mark.parametrize(
+    "qrels", ["query-id\tcorpus-id\tscore\n1\tmill\t2\n", "1 0 mill 2\n", '"1"\t"mill"\t"2.0"\n']
+)
 def test_qrels_in_beir_and_trec_form(tmp_path, qrels):
     write_rows(tmp_path / "queries.jsonl", [{"_id": "1", "text": "mill"}, {"_id": "2", "text": "unjudged"}])
     (tmp_path / "qrels.tsv").write_text(qrels)

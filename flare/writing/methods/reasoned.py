@@ -177,7 +177,7 @@ class Reasoned(Continuation):
         return next(filter(None, found), None)
 
     def _go_on(self, step: Step, reason: str, evidence: Evidence) -> Step:
-        """Once only: in place of a baseless answer, state more of the evidence and let the model try again."""
+        """Once only: in place of a baseless answer, state more evidence and let the model try again."""
         tried = any(earlier.memo.get("went_on") for earlier in self.steps)
         if (
             tried

@@ -158,7 +158,7 @@ class Gatherer:
                 self._titles.add(passage.title)
 
     def _cues(self, named: Sequence[Mention]) -> set[str]:
-        """The question's words for relations. One before a name, or after "Which", is only a kind of thing."""
+        """The question's words for relations. One before a name, or after "Which", only names a kind."""
         rest = self._question
         kinds = {stem(word) for name in named for word in WORD.findall(rest[: name.start])[-1:]}
         kinds.update(map(stem, re.findall(r"^wh(?:ich|at) (\w+)", rest, re.IGNORECASE)))
