@@ -41,7 +41,7 @@ def most_eventful_step(events: list[Event]) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trace", type=Path, nargs="?", default=ROOT / "examples/report.trace.jsonl")
+    parser.add_argument("trace", type=Path, nargs="?", default=ROOT / "docs/images/pictured.trace.jsonl")
     parser.add_argument("--step", type=int, help="The step to show; it must have written a sentence.")
     parser.add_argument("--out", type=Path, default=ROOT / "docs/images")
     arguments = parser.parse_args()
@@ -53,7 +53,7 @@ def main() -> None:
             executable_path=shutil.which("chromium"), args=NO_BACKGROUND_TRAFFIC
         )
         page = browser.new_page(
-            viewport={"width": 1200, "height": 760}, device_scale_factor=1.5, offline=True
+            viewport={"width": 1200, "height": 880}, device_scale_factor=1.5, offline=True
         )
         page.set_content(TERMINAL_FONT + svg)
         page.locator("svg").screenshot(path=arguments.out / "inspector.png", omit_background=True)

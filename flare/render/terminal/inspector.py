@@ -36,6 +36,7 @@ class Inspector(App[None], inherit_bindings=False):
         background: $background; scrollbar-size: 1 1; overflow-x: hidden; }
     ReportView { height: 1fr; }
     #pane { height: 2fr; padding: 0 1; }
+    #details { padding-right: 1; }
     .wide ConfidenceStrip { height: 5; padding: 1 2; }
     .wide #panes { layout: horizontal; }
     .wide ReportView { width: 5fr; }
@@ -155,7 +156,7 @@ class Inspector(App[None], inherit_bindings=False):
     def action_threshold(self, direction: int) -> None:
         run = self.trace
         current = next(value for value in (run.what_if, run.own_threshold, 0.5) if value is not None)
-        run.what_if = round(max(0, min(current + direction * _THRESHOLD_STEP, 1)), 4) if direction else None
+        run.what_if = round(max(0, min(current + direction * _THRESHOLD_STEP, 1)), 2) if direction else None
         self._show(keep_place=True)
 
     def action_scroll_pane(self, direction: int) -> None:

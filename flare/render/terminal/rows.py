@@ -1,5 +1,6 @@
 """Labelled lines: wrapped beside their labels on a terminal, and left whole for pipes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from rich.text import Text
 from flare.render.terminal.ink import GREY
 
 _LABEL_WIDTH = 10
+_INDENT = re.compile(r" +|\d{1,3}\. ")
 
 Row = tuple[str, Text]
 BLANK: Row = ("", Text())
@@ -29,12 +31,13 @@ class Rows:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
         margin = self._margin
         for label, text in self.rows:
-            indent = len(text) - len(text.plain.lstrip(" "))
+            indent = len(match[0]) if (match := _INDENT.match(text.plain)) else 0
+            lead = Text.assemble((label.ljust(margin), GREY), text[:indent] if indent else "")
             body = text[indent:] if indent else text
             lines = body.wrap(console, max(options.max_width - margin - indent, 8), overflow="fold")
-            for name, line in under(label, lines):
+            for index, line in enumerate(lines):
                 line.rstrip()
-                yield Text.assemble((name.ljust(margin + indent), GREY), line)
+                yield Text.assemble(" " * (margin + indent) if index else lead, line)
 
     def __str__(self) -> str:
         margin = self._margin

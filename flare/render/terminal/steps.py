@@ -107,7 +107,7 @@ def search_rows(search: Search) -> list[Row]:
     lines = []
     for line, passage in zip(_passage_lines(search), search.passages, strict=False):
         words = one_line(passage.text)
-        snippet = words if len(words) <= _SNIPPET else f"{words[:_SNIPPET].rstrip()}…"
+        snippet = words if len(words) <= _SNIPPET else f"{words[:_SNIPPET].rsplit(' ', 1)[0]}…"
         lines += [line, quiet(f"   {one_line(passage.location)}: {snippet}")]
     return [_query_row(search), *under("found", lines or _passage_lines(search))]
 
@@ -151,7 +151,7 @@ def _trigger_rows(step: Step) -> list[Row]:
         return []
     line = Text.assemble("draft confidence ", (f"{confidence:.2f}", colour(confidence)))
     if step.threshold is not None:
-        line.append(f" is {'under' if confidence < step.threshold else 'not under'} {step.threshold:g}")
+        line.append(f" is {'under' if confidence < step.threshold else 'not under'} {step.threshold:.3g}")
     return [("trigger", line + quiet("  searched" if step.searches else "  no search"))]
 
 

@@ -64,8 +64,9 @@ def what_if_text(run: Run) -> Text:
     flagged = sum(map(run.is_flagged, run.steps))
     drafts = counted(sum(confidence_of(step) is not None for step in run.steps), "draft")
     text = f"Threshold {run.what_if:g} would have flagged {flagged:,} of {drafts}"
-    if (own := run.own_threshold) is not None:
-        text += f"; the run's {own:g} flagged {sum(is_under(s, s.threshold) for s in run.steps):,}"
+    # No figure for it: a calibrated threshold moves from step to step.
+    if run.own_threshold is not None:
+        text += f"; the run's own flagged {sum(is_under(s, s.threshold) for s in run.steps):,}"
     return Text(f"{text}.")
 
 
