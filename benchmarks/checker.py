@@ -8,6 +8,7 @@ A FILE is gzipped JSON Lines with `claim`, `evidence` and `label`, as FEVER-symm
 import argparse
 import gzip
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +42,15 @@ def rates(critic: Critic, rows: Iterable[dict[str, Any]]) -> dict[str, float]:
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+        rows = [json.loads(line) for line in lines]
+    return [row | {field: _untokenised(row[field]) for field in ("claim", "evidence")} for row in rows]
+
+
+def _untokenised(text: str) -> str:
+    """FEVER's text is stored as treebank tokens."""
+    for token, mark in {"-LRB- ": "(", " -RRB-": ")", "-LSB- ": "[", " -RSB-": "]"}.items():
+        text = text.replace(token, mark)
+    return re.sub(r" ([,.;:]|'s\b|n't\b)", r"\1", text)
 
 
 def main() -> None:
@@ -54,7 +63,10 @@ def main() -> None:
     parts = Parts(NoWriter(""), NoDocuments(), load_evaluator(settings), load_checker(settings))
     for path in arguments.files:
         print(
-            path.name, json.dumps(rates(Critic(Tools(parts, settings)), read_rows(path)[: arguments.limit]))
+            path.name,
+            json.dumps(
+                rates(Critic(Tools(parts, settings), rereads=True), read_rows(path)[: arguments.limit])
+            ),
         )
 
 

@@ -134,6 +134,11 @@ def missing_names(claim: str, evidence: str) -> list[str]:
     ]
 
 
+def first_name_run(text: str) -> str:
+    run = re.search(r"[A-Z]\w+(?: [A-Z]\w+)+", text)
+    return run.group() if run else ""
+
+
 def first_names(claim: str, evidence: str) -> set[str]:
     """Words like "Steve" in "Steve Ditko", where the evidence says only "Ditko" and so cannot disagree."""
     found: set[str] = set()

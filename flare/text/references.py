@@ -24,7 +24,8 @@ _EMPTY_IT = re.compile(
     re.IGNORECASE,
 )
 _POINTER = re.compile(
-    r"(?:this|these|that|those|such|both|another|others?|each|the (?:latter|former|other|same|rest|second|third|previous|next)|"
+    r"(?:this|these|that|those|such|both|another|others?|each|"
+    r"the (?:latter|former|other|same|rest|second|third|previous|next)|"
     r"(?:some|many|most|one|two|all|none|each) of (?:these|them|those)|then|here|afterwards?|thereafter|"
     r"examples|so|in response|in return)\b",
     re.IGNORECASE,

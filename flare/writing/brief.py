@@ -7,10 +7,11 @@ from flare.text.references import capitalised
 from flare.text.words import content_stems
 
 _LANGUAGE_LIST = """
-ar:Arabic bg:Bulgarian cs:Czech da:Danish de:German:Deutsch el:Greek en:English es:Spanish:español fa:Persian
-fi:Finnish fr:French:français he:Hebrew hi:Hindi hu:Hungarian id:Indonesian it:Italian:italiano ja:Japanese:日本語
-ko:Korean nl:Dutch:Nederlands no:Norwegian pl:Polish:polsku pt:Portuguese:português ro:Romanian ru:Russian:русском
-sv:Swedish:svenska th:Thai tr:Turkish uk:Ukrainian vi:Vietnamese zh:Chinese:中文
+ar:Arabic bg:Bulgarian cs:Czech da:Danish de:German:Deutsch el:Greek en:English es:Spanish:español
+fa:Persian fi:Finnish fr:French:français he:Hebrew hi:Hindi hu:Hungarian id:Indonesian
+it:Italian:italiano ja:Japanese:日本語 ko:Korean nl:Dutch:Nederlands no:Norwegian pl:Polish:polsku
+pt:Portuguese:português ro:Romanian ru:Russian:русском sv:Swedish:svenska th:Thai tr:Turkish
+uk:Ukrainian vi:Vietnamese zh:Chinese:中文
 """
 LANGUAGE_NAMES = {entry.split(":")[0]: entry.split(":")[1:] for entry in _LANGUAGE_LIST.split()}
 
@@ -31,12 +32,13 @@ _SUMMARY_WORDS = content_stems(
 )
 _CLAUSE = r"\s+(?:the\s+)?([^.;]+)"
 _FOCUS = re.compile(
-    r"\b(?:focus(?:ing|ed)? on|concentrat\w+ on|emphasi[sz]\w+(?: on)?|highlight|especially|(?:only|mainly|mostly) "
-    rf"(?:about|cover|discuss)|(?:cover|discuss) only){_CLAUSE}",
+    r"\b(?:focus(?:ing|ed)? on|concentrat\w+ on|emphasi[sz]\w+(?: on)?|highlight|especially|"
+    rf"(?:only|mainly|mostly) (?:about|cover|discuss)|(?:cover|discuss) only){_CLAUSE}",
     re.IGNORECASE,
 )
 _AVOID = re.compile(
-    rf"\b(?:(?:do not|don't|never) (?:mention|discuss|cover|include)|leave out|omit|skip|ignore|exclude){_CLAUSE}",
+    r"\b(?:(?:do not|don't|never) (?:mention|discuss|cover|include)|"
+    rf"leave out|omit|skip|ignore|exclude){_CLAUSE}",
     re.IGNORECASE,
 )
 _NEXT_INSTRUCTION = re.compile(
@@ -85,7 +87,8 @@ def _clause(pattern: re.Pattern[str], instructions: str) -> str:
 def _language(instructions: str) -> str:
     for code, (english, *own) in LANGUAGE_NAMES.items():
         # "in French" and "language: French", but not "in French history".
-        asked = rf"(?:^|\b(?:in|into|language:?|use) (?:plain |simple |formal )?){english}(?=\s*(?:$|[.,;!]|for|and|only|please|with))"
+        before = r"(?:^|\b(?:in|into|language:?|use) (?:plain |simple |formal )?)"
+        asked = rf"{before}{english}(?=\s*(?:$|[.,;!]|for|and|only|please|with))"
         if re.search("|".join([asked, *own]), instructions, re.IGNORECASE):
             return code
     return ""

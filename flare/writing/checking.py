@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from flare.records import Citation, End, Event, Passage, Plan, Search, Sentence, Step
 from flare.text.language import detect_language
 from flare.text.references import carried_subjects, points_back, resolved
-from flare.text.words import content_stems, is_copied
+from flare.text.words import content_stems
 from flare.writing.brief import unchecked_warning
 from flare.writing.conflicts import rival_of
 from flare.writing.critic import Critic, Judgement
@@ -32,7 +32,7 @@ def check_claims(
 ) -> Iterator[Event]:
     """`is_own` tells the text's own passages: one that lies in the corpus must not vouch for itself."""
     tools = Tools(parts, job.settings)
-    critic = Critic(tools)
+    critic = Critic(tools, rereads=True)
     yield replace(header(job, parts), method="check")
     language = detect_language(" ".join(claim.text for claim in claims[:20])) or "en"
     notes = () if parts.checker.covers(language) else (unchecked_warning(language),)
@@ -51,9 +51,8 @@ def check_claims(
             )
         if judgement.verdict == "supported":
             judgement = _unless_disputed(judgement, passages, tools)
-        quoted = judgement.passes and any(is_copied(claim.text, c.passage.text) for c in judgement.citations)
         sentence = Sentence(
-            claim.text, judgement.citations, judgement.verdict, quoted, None, True, judgement.note
+            claim.text, judgement.citations, judgement.verdict, False, None, True, judgement.note
         )
         memo = {"location": claim.location}
         step = Step(

@@ -12,7 +12,9 @@ MOST_CITATIONS = 2
 
 def cite_by_wording(sentence: str, passages: Sequence[Passage]) -> tuple[Citation, ...]:
     """The fewest passages that hold at least half of the sentence's content words, or none."""
-    wanted = content_stems(sentence)
+    # Naming the subject is not agreeing with a passage about it.
+    titles = content_stems(" ".join(passage.title for passage in passages))
+    wanted = content_stems(sentence) - titles or content_stems(sentence)
     missing = wanted
     chosen: list[Passage] = []
     while passages and len(chosen) < MOST_CITATIONS:

@@ -63,8 +63,13 @@ class Composer:
         return Request(conversation(self._instructions, examples, user), max_tokens=96)
 
 
-def fork(request: Request, copy: Generation) -> tuple[Request, tuple[Token, ...]] | None:
-    """Takes the model's likeliest second choice in the middle of a copied sentence, and lets it go on from there."""
+def with_prefix(request: Request, reply: Generation) -> Generation:
+    """The opening that code gave the model becomes one token, which was certain."""
+    return replace(reply, tokens=(Token(request.prefix, 0.0), *reply.tokens)) if request.prefix else reply
+
+
+def second_choice(copy: Generation) -> Generation | None:
+    """The start of a copied sentence, ending in the other word that the model came nearest to choosing."""
     tokens = copy.tokens
     choices = [
         (logprob, position, text)
@@ -77,10 +82,7 @@ def fork(request: Request, copy: Generation) -> tuple[Request, tuple[Token, ...]
     if not choices or max(choices)[0] < math.log(LEAST_SECOND_CHOICE):
         return None
     logprob, position, text = max(choices)
-    start = (*tokens[:position], Token(text, logprob))
-    return replace(
-        request, prefix=request.prefix + "".join(token.text for token in start), hint=copy.text
-    ), start
+    return Generation((*tokens[:position], Token(text, logprob)))
 
 
 def is_row(note: str) -> bool:

@@ -1,4 +1,4 @@
-"""Sources that disagree: the same statement about the same thing at the same time, with one part different."""
+"""Sources that disagree: one statement about one thing at one time, with a part that differs."""
 
 import re
 from collections.abc import Sequence, Set
@@ -60,7 +60,8 @@ def conflict_sentence(sides: Sequence[tuple[Strip, Passage]]) -> Sentence:
     """Written by code, in the sources' own words: a model might pick a side."""
     (first, first_source), (second, second_source) = sorted(sides, key=lambda side: side[1].date)
     one, other = _name(first_source, second_source), _name(second_source, first_source)
-    text = f"The sources disagree: {one} says “{first.text.rstrip('.')}”, while {other} says “{second.text.rstrip('.')}”."
+    said, denied = first.text.rstrip("."), second.text.rstrip(".")
+    text = f"The sources disagree: {one} says “{said}”, while {other} says “{denied}”."
     citations = (Citation(first_source, (first.text,)), Citation(second_source, (second.text,)))
     return Sentence(
         text, citations, "conflict", retrieved=True, note=f"Find out which is right: {one} or {other}."
@@ -137,7 +138,7 @@ def _different_things(one: str, source: Passage, other: str, other_source: Passa
         return True
     if leading_pronoun(one) or leading_pronoun(other):
         return True
-    # "The bridge is 90 metres long" under "Mill Bridge" and under "Abbey Bridge", or in the 2019 and 2020 reports.
+    # One sentence under "Mill Bridge" and under "Abbey Bridge", or in the 2019 and the 2020 report.
     title, other_title = content_stems(source.title), content_stems(other_source.title)
     if actor == other_actor and len(actor) == 1 and actor <= title & other_title:
         return bool(_proper(source.title) - other_title and _proper(other_source.title) - title)

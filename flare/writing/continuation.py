@@ -65,7 +65,7 @@ class Continuation(Method):
         is_over = bool(self.steps) and (self.steps[-1].last or self._fruitless() >= MOST_FRUITLESS_STEPS)
         if is_over and not sections_left and not self.sentences:
             raise ModelError(
-                f"{self.tools.parts.model.name} wrote nothing. Reword the topic, or use a model tuned for chat."
+                f"{self.tools.parts.model.name} wrote nothing. Reword the topic, or use a chat model."
             )
         short = f"The report has {written} of the {self.settings.words} words asked for:"
         if self.steps and self.steps[-1].last and not sections_left:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from flare.protocols import Entailment
 from flare.records import Citation, Passage, Strip, Verdict
-from flare.text.facts import first_names, missing_names, missing_numbers, names
+from flare.text.facts import first_name_run, first_names, missing_names, missing_numbers, names
 from flare.text.language import detect_language
 from flare.text.references import carried_subjects, resolved, subject, without_connective
 from flare.text.words import WORD, content_stems, count_words, coverage, words
@@ -15,7 +15,11 @@ from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
 
 ENTAILED = 0.5
+INFERRED = 0.8
 CONTRADICTED = 0.5
+# Entailment models grow unsure of long claims, true or not. Both readings together must reach this.
+LONG_CLAIM = 15
+LONG_CLAIM_ENTAILED = 0.2
 PASSAGES_TRIED = 3
 WINDOW_STRIPS = 4
 
@@ -51,8 +55,10 @@ class Window:
 
 
 class Critic:
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, *, rereads: bool = False) -> None:
+        """`rereads` is for other people's sentences, which may draw on a whole passage in their own words."""
         self._tools = tools
+        self._rereads = rereads
 
     def check(
         self, sentence: str, passages: Sequence[Passage], before: Sequence[str] = (), language: str = ""
@@ -78,12 +84,27 @@ class Critic:
                 support = self._support(claim, [window])
                 if support >= ENTAILED:
                     return Judgement("supported", support, (window.citation,))
+        if self._rereads and (support := self._reread(claim, windows[0])):
+            return Judgement("supported", support, (windows[0].citation,))
         return self._check_in_parts(claim, windows)
+
+    def implies(self, sentence: str, other: str) -> bool:
+        return self._tools.judge([(sentence, other)])[0].entails >= ENTAILED
 
     def unknown_language(self, *texts: str) -> str:
         """The first language among the texts that the checker does not cover, if any."""
         languages = filter(None, map(detect_language, texts))
         return next((code for code in languages if not self._tools.parts.checker.covers(code)), "")
+
+    def _reread(self, claim: str, window: Window) -> float:
+        """Support from the window's whole passage, or 0."""
+        whole = Window(window.passage, cut(window.passage))
+        if _absent(claim, [whole]) or (narrow := self._opinion(claim, [window])).contradicts >= CONTRADICTED:
+            return 0.0
+        wide = self._opinion(claim, [whole]).entails
+        if count_words(claim) >= LONG_CLAIM and (narrow.entails + wide) / 2 >= LONG_CLAIM_ENTAILED:
+            return max(narrow.entails, wide)
+        return wide if wide >= ENTAILED else 0.0
 
     def _check_in_parts(self, claim: str, windows: list[Window]) -> Judgement:
         """No one passage says it all. Several may, together; or some of its clauses may hold."""
@@ -93,9 +114,9 @@ class Critic:
             citations = tuple(window.citation for window in joint)
             if backers and all(backers):
                 return Judgement("supported", support, citations)
-            return Judgement(
-                "inferred", support, citations, "It follows from its sources; no one of them states it."
-            )
+            if support >= INFERRED:
+                note = "It follows from its sources; no one of them states it."
+                return Judgement("inferred", support, citations, note)
 
         closest = windows[0]
         absent = _absent(claim, joint)
@@ -179,8 +200,10 @@ def _absent(claim: str, windows: Sequence[Window]) -> list[str]:
     excused = first_names(claim, whole)
     if not any(window.passage.title for window in windows) and not names(f"on {subject(whole)}"):
         # An untitled excerpt that opens with "She" or "The film" gives no name to compare the subject with.
-        excused.update(WORD.findall(subject(claim)))
-    return missing_numbers(claim, near) + [name for name in missing_names(claim, whole) if name not in excused]
+        excused.update(WORD.findall(subject(claim) or first_name_run(claim)))
+    return missing_numbers(claim, near) + [
+        name for name in missing_names(claim, whole) if name not in excused
+    ]
 
 
 def _unchecked(claim: str, window: Window | None, language: str) -> Judgement:

@@ -1,14 +1,20 @@
-"""Self-RAG's critique (Asai et al., 2023), with graders in place of trained tokens: is an attempt fit to print?"""
+"""Self-RAG's critique (Asai et al., 2023), with graders in place of trained tokens."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from flare.records import Candidate, Citation, Generation, Passage, Strip
 from flare.settings import Settings
 from flare.text.facts import names, numbers
-from flare.text.references import capitalised, leading_pronoun, points_back, without_connective
+from flare.text.references import (
+    capitalised,
+    leading_pronoun,
+    opens_with_pointer,
+    points_back,
+    without_connective,
+)
 from flare.text.sentences import join_sentences
 from flare.text.words import (
     content_stems,
@@ -26,6 +32,8 @@ from flare.writing.strips import with_own_pronoun
 
 # A rewrite that keeps less of its note has dropped the point.
 LEAST_KEPT = 0.45
+# Stricter than for other people's text: a sentence of our own can be written again.
+SURELY_ENTAILED = 0.85
 _CHATTER = re.compile(r"^(?:Paraphrase|Source:|Sure|Here(?:'s| is)|I (?:am|'m|can))\b|\b[Tt]he notes?\b|:$")
 
 
@@ -69,6 +77,8 @@ class Editor:
         judgement = self._critic.check(text, passages, before)
         if judgement.passes and restates and (change := distortion(text, note, passages)):
             judgement = Judgement("partial", 0.0, judgement.citations, change)
+        if judgement.verdict == "supported" and judgement.support < SURELY_ENTAILED:
+            judgement = replace(judgement, verdict="partial", note="The checker is not sure of it.")
         copied = any(is_copied(text, passage.text) for passage in passages)
         scores = self._scores(text, note, judgement, copied)
         objection = "" if judgement.passes else judgement.note
@@ -78,6 +88,12 @@ class Editor:
             objection = "It is too close to its source for a rewrite, and not close enough for a quotation."
         candidate = Candidate(text, origin, generation.tokens, judgement.verdict, scores, objection)
         return Attempt(candidate, judgement, copied)
+
+    def if_equivalent(self, reworded: Attempt, copy: Attempt) -> Attempt:
+        """A rewording has no excuse for saying less than the copy, so entailment must hold both ways."""
+        if not reworded.is_fit or self._critic.implies(reworded.candidate.text, copy.candidate.text):
+            return reworded
+        return replace(reworded, candidate=replace(reworded.candidate, objection="It changes the meaning."))
 
     def quotation(self, strips: Sequence[Strip], passage: Passage, keeps_pronoun: bool) -> Attempt:
         text = join_sentences(
@@ -132,12 +148,18 @@ def _fault_of_form(text: str, note: str, generation: Generation) -> str:
         return "It breaks off."
     if (_CHATTER.search(text) and not _CHATTER.search(note)) or text.endswith(("?", "？")):
         return "It talks about the task."
-    if leading_pronoun(text) and not points_back(note):
-        return "It opens with a pronoun that refers to nothing."
+    if (leading_pronoun(text) or opens_with_pointer(text)) and not points_back(note):
+        return "It opens with a word that refers to nothing."
     said, given = (
         Counter(stem(w) for w in words(t) if is_content_word(w) or w == "only") for t in (text, note)
     )
     same_language = coverage(text, note) >= 0.4
     if same_language and any(count > max(1, given[word]) for word, count in said.items()):
         return "It says something twice."
-    return ""
+    return "It goes round in circles." if _loops(text) and not _loops(note) else ""
+
+
+def _loops(text: str) -> bool:
+    own = words(text)
+    runs = [tuple(own[start : start + 4]) for start in range(len(own) - 3)]
+    return len(set(runs)) < len(runs)

@@ -74,10 +74,13 @@ class Gatherer:
         return is_covered(self._brief.subject, [(m.passage, strip) for m in materials for strip in m.strips])
 
     def _survey(self) -> None:
+        """Every document counts. One whose title the others keep mentioning is the one to open with."""
         retriever = self._tools.parts.retriever
-        if isinstance(retriever, Browsable):
-            for opening in retriever.openings(MOST_DOCUMENTS):
-                self._read_whole(self._document(opening, retriever), 1.0)
+        openings = retriever.openings(MOST_DOCUMENTS) if isinstance(retriever, Browsable) else ()
+        for opening in openings:
+            mentions = sum(coverage(opening.title, in_context(other, other.text)) == 1 for other in openings)
+            leads = mentions > len(openings) / 2
+            self._read_whole(self._document(opening, retriever), 1.0 if leads else 0.9)
 
     def _read(self, searches: Sequence[Search]) -> None:
         subject = self._brief.subject
@@ -95,6 +98,8 @@ class Gatherer:
                     )
                     if weight := match or self._share_on_topic(document, hits[title]):
                         self._read_whole(document, weight)
+                    else:
+                        self._read_whole([p for p in document if _is_headed(p, subject)], 0.9)
         for passage in on_topic:
             self._read_strips(passage, subject)
         if self._brief.is_question:
@@ -131,8 +136,6 @@ class Gatherer:
             background = self._brief.is_question or (strip.dependent and strip.index - 1 in kept)
             if on_topic or background:
                 kept[strip.index] = replace(strip, relevance=round(score, 4))
-        if not kept and coverage(query, passage.heading) == 1:
-            kept = {strip.index: replace(strip, relevance=RELEVANT) for strip in strips}
         weight = 0.5 * max((strip.relevance for strip in kept.values()), default=0.0)
         self._evidence.add(Material(passage, tuple(kept.values()), weight))
 
@@ -152,6 +155,14 @@ class Gatherer:
                     if strip.relevance >= IRRELEVANT:
                         self._read_strips(source, question)
                     self._read_strips(found[0], query)
+
+
+def _is_headed(passage: Passage, subject: str) -> bool:
+    """As "Naming conventions" in a guide to Python is, for "Python naming conventions"."""
+    return (
+        coverage(subject, passage.heading) > 0
+        and coverage(subject, f"{passage.title} {passage.heading}") == 1
+    )
 
 
 def title_match(subject: str, title: str) -> float:

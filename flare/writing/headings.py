@@ -22,10 +22,11 @@ NOTE_WORDS = 50
 FEW_PARAGRAPHS = 6
 # Words that a heading may use though its section does not.
 _GENERIC = content_stems(
-    "history origins early later life career legacy impact effects causes background geography location climate "
+    "history origins early later life career legacy impact effects causes background geography location "
     "economy culture education politics government population demographics structure organisation role uses "
     "properties types development growth aftermath response reception influence works beliefs discovery "
-    "production membership funding results finances overview functions spread events years death founding"
+    "production membership funding results finances overview functions spread events years death "
+    "founding climate"
 )
 
 
@@ -36,16 +37,8 @@ def sections(paragraphs: Sequence[Paragraph], subject: str, section_words: int) 
         by_title.setdefault(paragraph.material.passage.title, []).append(paragraph)
     groups: list[Group] = []
     for title, own in sorted(by_title.items(), key=lambda item: _reading_order(item[1])):
-        own.sort(
-            key=lambda p: (
-                p.material.passage.document if p.material.rank is None else "",
-                p.material.rank or 0,
-                p.material.passage.position,
-            )
-        )
-        names_a_part = (len(by_title) > 1 and own[0].material.weight < 1) or (
-            not subject and len(by_title) > 1
-        )
+        own.sort(key=lambda paragraph: paragraph.place)
+        names_a_part = len(by_title) > 1 and own[0].material.weight < 1
         if names_a_part and title and sum(paragraph.words for paragraph in own) <= 3 * section_words:
             groups.append((_without_subject(title, subject), own))
             continue
@@ -88,7 +81,7 @@ def _without_subject(title: str, subject: str) -> str:
 
 
 def _reading_order(paragraphs: Sequence[Paragraph]) -> tuple[bool, float]:
-    """The document about the topic itself; then what is timeless; then the rest by the years they speak of."""
+    """The document on the topic itself, then what is timeless, then the rest by their years."""
     return paragraphs[0].material.weight < 1, _year(" ".join(paragraph.text for paragraph in paragraphs))
 
 
@@ -98,7 +91,7 @@ def _year(text: str) -> float:
 
 
 def _by_date(paragraphs: list[Paragraph]) -> list[Paragraph]:
-    """A few paragraphs taken from a long document have lost its order; if they tell a story, tell it in time."""
+    """A few paragraphs picked from a long document have lost its order, so dated ones go by date."""
     years = [_year(paragraph.text) for paragraph in paragraphs]
     if len(paragraphs) > FEW_PARAGRAPHS or not all(years):
         return paragraphs

@@ -6,25 +6,23 @@ from dataclasses import replace
 from flare.records import Passage, Plan, PlannedSection, Point, Strip
 from flare.text.language import detect_language
 from flare.text.references import leading_pronoun
-from flare.text.words import content_stems, count_words, coverage
+from flare.text.words import content_stems, count_words
 from flare.writing.brief import Brief
 from flare.writing.conflicts import rival_of
-from flare.writing.gathering import Evidence, Gatherer, Material
-from flare.writing.grades import IRRELEVANT, RELEVANT, Grader, relevant_passages
+from flare.writing.fitting import Fit, Fitter, fill_outline, is_open
+from flare.writing.gathering import Evidence, Gatherer
+from flare.writing.grades import RELEVANT, Grader
 from flare.writing.headings import Group, sections, with_headings
 from flare.writing.job import Job
 from flare.writing.queries import distinct
 from flare.writing.selection import Paragraph, Selector
-from flare.writing.strips import cut, in_context, with_own_pronoun
+from flare.writing.strips import cut, with_own_pronoun
 from flare.writing.tools import Tools
 
 # A sentence comes out a little shorter than its source.
 SOURCE_WORDS_PER_WORD = 1.1
 FUSED_WORDS = 30
 ANSWER_STRIPS = 3
-_OPEN_HEADINGS = content_stems(
-    "introduction overview background summary conclusion conclusions key facts details"
-)
 
 
 class Planner:
@@ -42,7 +40,8 @@ class Planner:
         self._evidence = Gatherer(
             self._tools, self._grader, self._brief, settings.top_k, settings.words
         ).gather()
-        fits = {heading: self._fit(heading) for heading in self._job.outline}
+        fitter = Fitter(self._brief.subject, self._evidence, self._tools, self._grader)
+        fits = {heading: fitter.fit(heading) for heading in self._job.outline}
         selector = Selector(list(self._evidence.materials.values()), self._brief)
         budget = round(settings.words * SOURCE_WORDS_PER_WORD)
 
@@ -73,12 +72,12 @@ class Planner:
             tuple(self._notes),
         )
 
-    def _opening(self, selector: Selector, budget: int, fits: dict[str, dict[str, float]]) -> list[Point]:
+    def _opening(self, selector: Selector, budget: int, fits: dict[str, Fit]) -> list[Point]:
         if self._brief.is_question:
             return self._answer(selector)
-        titles = {material.passage.title for material in self._evidence.materials.values()}
-        has_own_opening = bool(fits) and content_stems(next(iter(fits))) <= _OPEN_HEADINGS
-        if has_own_opening or (not self._brief.subject and len(titles) > 1):
+        has_lead = any(material.weight == 1 for material in self._evidence.materials.values())
+        has_own_opening = bool(fits) and is_open(next(iter(fits)))
+        if has_own_opening or not (self._brief.subject or has_lead):
             return []
         # A short report is one paragraph.
         words = budget if budget < 110 and not fits else min(110, max(30 if fits else 50, budget // 5))
@@ -113,62 +112,11 @@ class Planner:
         groups = sections(paragraphs, self._brief.subject, max(62, words // 8))
         return with_headings(groups, self._brief.subject, self._job.prompts, self._tools)
 
-    def _users_sections(
-        self, selector: Selector, words: int, fits: dict[str, dict[str, float]]
-    ) -> list[Group]:
-        """Specific headings choose first, and each passage goes where it fits best."""
-        chosen: dict[str, list[Paragraph]] = {}
-        waiting = sorted(
-            fits, key=lambda heading: (content_stems(heading) <= _OPEN_HEADINGS, len(fits[heading]))
-        )
-        first = next(iter(fits))
-        if content_stems(first) <= _OPEN_HEADINGS and (opening := selector.opening(words // len(fits))):
-            chosen[first] = [opening]
-            words -= opening.words
-            waiting.remove(first)
-        for position, heading in enumerate(waiting):
-
-            def fit(material: Material, heading: str = heading) -> float:
-                own = fits[heading].get(material.passage.id, 0.0)
-                return (
-                    own
-                    if own >= 0.8 * max(other.get(material.passage.id, 0.0) for other in fits.values())
-                    else own / 10
-                )
-
-            paragraphs = selector.body(max(20, words // (len(waiting) - position)), fit)
-            chosen[heading] = sorted(
-                paragraphs, key=lambda p: (p.material.passage.title, p.material.passage.position)
-            )
-            words -= sum(paragraph.words for paragraph in paragraphs)
-        self._notes += [f'The sources have nothing for the section "{h}".' for h in fits if not chosen[h]]
-        return [(heading, chosen[heading]) for heading in fits if chosen[heading]]
-
-    def _fit(self, heading: str) -> dict[str, float]:
-        """How well each passage suits one of the user's headings. A heading that nothing suits is given up."""
-        materials = self._evidence.materials
-        if content_stems(heading) <= _OPEN_HEADINGS | content_stems(self._brief.subject):
-            return dict.fromkeys(materials, IRRELEVANT)
-        wanted = " ".join(
-            w for w in heading.split() if not content_stems(w) & content_stems(self._brief.subject)
-        )
-        for keywords in (wanted, None):
-            keywords = keywords or self._grader.rewritten(wanted)
-            search = self._grader.graded(self._tools.search(f"{self._brief.subject} {keywords}", 10))
-            self._evidence.searches.append(search)
-            for passage in relevant_passages([search], RELEVANT):
-                if coverage(self._brief.subject, in_context(passage, passage.text)) == 1:
-                    self._evidence.add(Material(passage, cut(passage), RELEVANT))
-            worded = {key: _wording_fit(keywords, material.passage) for key, material in materials.items()}
-            shortlist = sorted(filter(worded.get, worded), key=lambda key: -worded[key])[:10]
-            texts = [in_context(materials[key].passage, materials[key].passage.text) for key in shortlist]
-            scores = self._grader.relevance(f"{self._brief.subject} {wanted}", texts)
-            fit = {key: (worded[key] + score) / 2 for key, score in zip(shortlist, scores, strict=True)}
-            if fit := {
-                key: value for key, value in fit.items() if value >= max(0.3, 0.6 * max(fit.values()))
-            }:
-                return fit
-        return {}
+    def _users_sections(self, selector: Selector, words: int, fits: dict[str, Fit]) -> list[Group]:
+        groups = fill_outline(fits, selector, words)
+        empty = [heading for heading in fits if heading not in dict(groups)]
+        self._notes += [f'The sources have nothing for the section "{heading}".' for heading in empty]
+        return groups
 
     def _points(self, paragraph: Paragraph) -> list[Point]:
         points: list[Point] = []
@@ -203,12 +151,6 @@ class Planner:
 def point_words(point: Point) -> int:
     strips = point.strips[:1] if point.role == "answer" else point.strips
     return sum(count_words(strip.plain) for strip in strips)
-
-
-def _wording_fit(keywords: str, passage: Passage) -> float:
-    return max(
-        1.5 * coverage(keywords, f"{passage.title} {passage.heading}"), coverage(keywords, passage.text)
-    )
 
 
 def _fuses(point: Point, strip: Strip) -> bool:

@@ -50,7 +50,7 @@ class Prompts:
         "Keep every name and number, and add nothing."
     )
     restate: str = "Source: {note}\nParaphrase:"
-    # These keep the source's order. Given examples that open with a participle, small models invent an ending.
+    # None opens with a participle: small models imitate that, and then invent an ending.
     restate_examples: Examples = (
         (
             "Source: The Forth Bridge was opened in 1890 and it carries a total of two railway tracks across "
@@ -77,7 +77,7 @@ class Prompts:
             "Amundsen arrived at the South Pole in 1911 and probably stayed three days.",
         ),
     )
-    repair: str = "Source: {note}\nParaphrase, staying close to the source:"
+    repair: str = "Source: {note}\nClose paraphrase:"
     # A table's row, such as "Town: Leeds; Mills: 12."
     row: str = "Row: {note}\nAs a sentence:"
     row_examples: Examples = (

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from flare.records import Strip
 from flare.text.facts import names, numbers
 from flare.text.references import subject
+from flare.text.sentences import split_sentences
 from flare.text.words import content_stems, count_words, coverage
 from flare.writing.brief import Brief
 from flare.writing.gathering import Material
@@ -28,7 +29,7 @@ _DEFINES = re.compile(r"(?:\S+ ){1,9}(?:is|are|was|were|refers to|means) (?:an?|
 _DEFINITE = re.compile(r"(?:^|, )[Tt]he ([a-z]+)\b(?! of\b)")
 _SPEAKS_OF_ITSELF = re.compile(
     r"\b(?:see|shown|listed|described|discussed) (?:below|above|also|figure|table|section)|"
-    r"\bthis (?:article|section|page|chapter)\b|\bas follows\b",
+    r"\bthis (?:article|section|page|chapter)\b|\bas follows\b|\b(?:figure|fig\.|table) \d",
     re.IGNORECASE,
 )
 
@@ -41,6 +42,11 @@ class Paragraph:
     @property
     def words(self) -> int:
         return sum(count_words(strip.plain) for strip in self.strips)
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        """Sorts paragraphs into their sources' order."""
+        return self.material.passage.title, self.material.rank or 0, self.material.passage.position
 
     @property
     def text(self) -> str:
@@ -66,7 +72,7 @@ class Selector:
             (material, strip)
             for material in self._materials
             for strip in material.strips
-            if not strip.dependent and self._usable(strip)
+            if _can_follow(strip, material, set()) and self._usable(strip)
         ]
         if not starts:
             return None
@@ -84,9 +90,16 @@ class Selector:
         per_title: Counter[str] = Counter()
         titles = len({material.passage.title for material in waiting.values()})
         chosen: list[Paragraph] = []
+        if not self._brief.subject:
+            # A summary should leave no document out.
+            paragraph_words = min(paragraph_words, max(30, words // max(1, titles)))
 
         def worth(material: Material) -> float:
-            crowding = 0.08 * per_title[material.passage.title] if titles > 1 else 0.0
+            crowding = (
+                (0.08 if self._brief.subject else 0.5) * per_title[material.passage.title]
+                if titles > 1
+                else 0.0
+            )
             own = (
                 0.3 * self._salience[material.passage.id] + fit(material)
                 if fit
@@ -203,7 +216,7 @@ class Selector:
         )
 
     def _rank(self, materials: Sequence[Material]) -> dict[str, float]:
-        """Passages score for being on topic, typical of the evidence, specific, and early in their document."""
+        """Passages score for being on topic, typical, specific, and early in their document."""
         spread = Counter(stem for material in materials for stem in content_stems(material.passage.text))
         typical = {}
         for material in materials:
@@ -249,7 +262,9 @@ def _is_fragment(strip: Strip, passage: str) -> bool:
     starts_midway = (
         re.match(r"[a-z]+\b|\d\. |[,;).]", strip.plain) and passage[:1].isupper() + strip.index > 0
     )
-    in_prose = is_complete(passage.rstrip()) and "\n" in passage and count_words(strip.plain) > 15
+    ends = list(map(is_complete, split_sentences(passage.replace("\n", "\n\n"))))
+    # Among whole sentences, a line with no full stop is a caption or a stray piece. In a list it is an item.
+    in_prose = sum(ends) > len(ends) / 2
     unbalanced = strip.plain.count("(") != strip.plain.count(")") or strip.plain.count('"') % 2
     return bool(starts_midway or unbalanced or (in_prose and not is_complete(strip.plain)))
 

@@ -46,7 +46,7 @@ class Rewriter:
         prompt = request.messages[-1].content
         note = re.search(r"(?:Source|Notes): (.*)", prompt)
         text = note[1] if note else "Nothing useful"
-        for old, new in (self.repairs if "staying close" in prompt else self.changes).items():
+        for old, new in (self.repairs if "Close paraphrase" in prompt else self.changes).items():
             text = text.replace(old, new)
         return Generation(tokens_of(text.removeprefix(request.prefix)))
 
@@ -134,15 +134,13 @@ def test_failed_sentences_can_be_kept_and_flagged():
 
 
 def test_weights_decide_between_flagged_attempts():
-    model = Rewriter(
-        {"The mill wheel is 6 metres wide": "The mill wheel is 9 metres wide"}, {"metres wide": "cubits"}
-    )
+    model = Rewriter({"is 6 metres wide": "spans 9 metres"}, {"is 6 metres wide": "is 6 cubits round"})
 
     def kept(**weights):
         return write(model, unsupported="flag", **weights).review[0].text
 
-    assert kept(relevance_weight=5, usefulness_weight=0) == "The mill wheel is 9 metres wide."
-    assert kept(relevance_weight=0, usefulness_weight=5) == "The mill wheel is 6 cubits."
+    assert kept(relevance_weight=5, usefulness_weight=0) == "The mill wheel spans 9 metres."
+    assert kept(relevance_weight=0, usefulness_weight=5) == "The mill wheel is 6 cubits round."
 
 
 def test_doubt_about_a_new_word_causes_a_search_and_doubt_about_grammar_does_not():

@@ -1,4 +1,4 @@
-"""The default method: plan from the evidence, then draft, search where unsure, check and repair each sentence."""
+"""The default method: plan from the evidence, then draft, search, check and repair each sentence."""
 
 from dataclasses import replace
 
@@ -13,13 +13,12 @@ from flare.records import (
     Search,
     Sentence,
     Step,
-    Token,
 )
 from flare.text.language import detect_language
 from flare.text.words import coverage, is_content_word
 from flare.writing.brief import read_brief, unchecked_warning
 from flare.writing.calibration import assess, calibrated_threshold
-from flare.writing.composer import Composer, fork, note_of
+from flare.writing.composer import Composer, note_of, second_choice, with_prefix
 from flare.writing.conflicts import conflict_sentence
 from flare.writing.critic import Critic
 from flare.writing.cursor import Cursor
@@ -99,12 +98,12 @@ class Verified(Method):
         threshold = self.settings.threshold
         if threshold is None:
             threshold = calibrated_threshold(self._confidences)
-        return assess(self._ahead.pop(_key(request)), self._note(point), threshold)
+        return assess(with_prefix(request, self._ahead.pop(_key(request))), self._note(point), threshold)
 
     def search(self, draft: Draft) -> tuple[Search, ...]:
-        if not draft.doubts or draft.threshold is None:
+        if not draft.doubts:
             return ()
-        tokens, mask = draft.generation.tokens, min(self.settings.mask_threshold, draft.threshold)
+        tokens, mask = draft.generation.tokens, self.settings.mask_threshold
         if self.settings.query == "question":
             queries = question_queries(tokens, mask, f"{self._brief.subject}:", self.job.prompts, self.tools)
         else:
@@ -139,7 +138,7 @@ class Verified(Method):
         return replace(step, outcome="committed", sentence=sentence, candidates=tuple(candidates))
 
     def _attempts(self, point: Point, draft: Generation, searches: tuple[Search, ...]) -> list[Attempt]:
-        """The draft; if it fails, a repair; if it is a copy, another wording; and last, the source's own words."""
+        """The draft; if it fails, a repair; if it is a copy, another wording; last, a quotation."""
         note, own = self._note(point), [self._passages[strip.passage_id] for strip in point.strips]
         language = self._composer.language_for(note, own[0].text)
         restates = point.role == "fact" and not language
@@ -148,20 +147,19 @@ class Verified(Method):
         passages = distinct(own + found)
         best = max(point.strips, key=lambda strip: (not strip.dependent, strip.relevance))
 
-        def reviewed(request: Request, reply: Generation, origin: str) -> Attempt:
-            whole = replace(reply, tokens=(Token(request.prefix, 0.0),) * bool(request.prefix) + reply.tokens)
-            attempt = self._editor.review(whole, origin, note, passages, self._written, restates=restates)
-            return replace(attempt, candidate=replace(attempt.candidate, tokens=reply.tokens))
+        def reviewed(reply: Generation, origin: str) -> Attempt:
+            return self._editor.review(reply, origin, note, passages, self._written, restates=restates)
 
         request, reply = self._request(point, self._cursor.keeps_pronoun), draft
-        attempts = [reviewed(request, reply, "draft")]
+        attempts = [reviewed(reply, "draft")]
         if not attempts[0].is_fit and not attempts[0].is_true_copy and not language:
             request = self._composer.restate(note if point.role == "fact" else best.plain, "", closely=True)
-            reply = self.tools.generate(request)
-            attempts.append(reviewed(request, reply, "repair"))
-        if attempts[-1].is_true_copy and restates and (forked := fork(request, reply)):
-            rest = self.tools.generate(forked[0])
-            attempts.append(reviewed(request, replace(rest, tokens=forked[1] + rest.tokens), "rewrite"))
+            reply = with_prefix(request, self.tools.generate(request))
+            attempts.append(reviewed(reply, "repair"))
+        if attempts[-1].is_true_copy and restates and (start := second_choice(reply)):
+            rest = self.tools.generate(replace(request, prefix=start.text, hint=reply.text))
+            reworded = reviewed(replace(rest, tokens=start.tokens + rest.tokens), "rewrite")
+            attempts.append(self._editor.if_equivalent(reworded, attempts[-1]))
 
         translates = bool(language and self._brief.language)
         if any(attempt.is_fit for attempt in attempts) or translates:
