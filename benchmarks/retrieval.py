@@ -127,7 +127,7 @@ def apart(measure: Callable[..., Figures], *arguments: object, python: str = sys
 def write_shuffled(source: Path, target: Path, times: int) -> None:
     """New passages of the same lengths, from the same sentences."""
     passages = [(passage["title"], passage["text"].split(". ")) for passage in records(source)]
-    sentences = [sentence for _, own in passages for sentence in own]
+    sentences = [sentence for _, own in passages for sentence in own if sentence.strip()]
     chance = random.Random(0)
     with gzip.open(target, "wt", encoding="utf-8", compresslevel=1) as out:
         for copy in range(times):
