@@ -10,7 +10,7 @@ from flare.text.words import content_stems, coverage, stem
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
 
-SAME_STATEMENT = 0.5
+SAME_STATEMENT = 0.6
 CONTRADICTED = 0.8
 _DIMENSIONS = {
     stem(word): group.split()[0]
@@ -99,10 +99,8 @@ def _one_part_differs(one: str, source: Passage, other: str, other_source: Passa
         return not other_time
     if other_time:
         return bool(_ONCE & _frame(one) & _frame(other))
-    close = len(_frame(one) & _frame(other)) >= 0.6 * min(len(_frame(one)), len(_frame(other)))
-    return close and (
-        other_names or is_negated(one) != is_negated(other) or len(_frame(one) ^ _frame(other)) == 2
-    )
+    one_word_differs = len(_frame(one) ^ _frame(other)) == 2
+    return other_names or one_word_differs or is_negated(one) != is_negated(other)
 
 
 def _amounts_differ(own: Sequence[Number], theirs: Sequence[Number], *, rough: bool) -> bool:

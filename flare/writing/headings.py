@@ -11,23 +11,18 @@ from flare.text.facts import missing_names, missing_numbers, numbers
 from flare.text.language import detect_language
 from flare.text.references import capitalised
 from flare.text.words import WORD, content_stems, coverage, is_content_word
-from flare.writing.prompts import Prompts, conversation, fill
+from flare.writing.prompts import Examples, Prompts, conversation, fill
 from flare.writing.selection import Paragraph
 from flare.writing.tools import Tools
 
 Group = tuple[str, list[Paragraph]]
 
-HEADING_WORDS = 7
+HEADING_WORDS = 8
 NOTE_WORDS = 50
 FEW_PARAGRAPHS = 6
-# Words that a heading may use though its section does not.
-_GENERIC = content_stems(
-    "history origins early later life career legacy impact effects causes background geography location "
-    "economy culture education politics government population demographics structure organisation role uses "
-    "properties types development growth aftermath response reception influence works beliefs discovery "
-    "production membership funding results finances overview functions spread events years death "
-    "founding climate"
-)
+# A longer heading must take half of its words from its section.
+FREE_HEADING_WORDS = 3
+_STATES_SOMETHING = re.compile(r"\b(?:is|are|was|were|has|have|had|heading|section)\b|[.!?] ", re.IGNORECASE)
 
 
 def sections(paragraphs: Sequence[Paragraph], subject: str, section_words: int) -> list[Group]:
@@ -67,7 +62,8 @@ def with_headings(groups: Sequence[Group], subject: str, prompts: Prompts, tools
     for heading, paragraphs in groups:
         if not heading:
             text = " ".join(paragraph.text for paragraph in paragraphs)
-            heading = _accepted(next(proposals).text, text, subject) or _key_phrase(text, subject)
+            heading = _accepted(next(proposals).text, text, subject, prompts.heading_examples)
+            heading = heading or _key_phrase(text, subject)
         named.setdefault(heading.lower(), (heading, []))[1].extend(paragraphs)
     return list(named.values())
 
@@ -120,24 +116,27 @@ def _digest(paragraphs: Sequence[Paragraph]) -> str:
     return " ".join(" ".join(p.text.split()[:share])[: 8 * share].rstrip(".,") + "." for p in paragraphs[:4])
 
 
-def _accepted(proposal: str, text: str, subject: str) -> str:
-    """A heading is not checked like a sentence, so it may bring no name or number of its own."""
-    heading = capitalised(proposal.strip().strip("#*\"'.: "))
+def _accepted(proposal: str, text: str, subject: str, examples: Examples) -> str:
+    """A heading is not checked like a sentence, so it may bring no name, number or claim of its own."""
+    heading = proposal.strip().strip("#*\"'.: ")
+    known = f"{subject} {text}"
+    if heading.istitle():
+        heading = " ".join(
+            w if re.search(rf"\w,? {re.escape(w)}\b", f"on {known}") else w.lower() for w in heading.split()
+        )
     # Small models call nearly everything a history.
-    heading = _without_subject(capitalised(re.sub(r"^History of (?:the )?", "", heading)), subject)
+    heading = capitalised(
+        _without_subject(re.sub(r"^[Hh]istory of (?:the )?(?=[A-Z])", "", heading), subject)
+    )
     own = content_stems(heading) - content_stems(subject)
-    grounded = own and len(own - content_stems(text) - _GENERIC) <= len(own) // 3
-    invents = missing_numbers(heading, f"{subject} {text}") or (
-        not heading.istitle()
-        and missing_names(heading, f"{subject} {text}")
-        and own - content_stems(text) - _GENERIC
+    is_free = len(own) <= FREE_HEADING_WORDS and detect_language(text) in ("en", "")
+    is_grounded = len(own & content_stems(text)) >= len(own) / 2
+    is_borrowed = heading in (answer for _, answer in examples) and not is_grounded
+    invents = (
+        missing_numbers(heading, known) or missing_names(heading, known) or _STATES_SOMETHING.search(heading)
     )
-    same_language = detect_language(text) in ("en", "") or own <= content_stems(text)
-    return (
-        heading
-        if grounded and same_language and not invents and len(heading.split()) <= HEADING_WORDS
-        else ""
-    )
+    fits = own and (is_free or is_grounded) and len(heading.split()) <= HEADING_WORDS
+    return heading if fits and not invents and not is_borrowed else ""
 
 
 def _key_phrase(text: str, subject: str) -> str:

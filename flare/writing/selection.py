@@ -110,7 +110,7 @@ class Selector:
         thin = []
         while waiting and (left := words - sum(paragraph.words for paragraph in chosen)) > 12:
             material = waiting.pop(max(waiting.values(), key=worth).passage.id)
-            if not fit and (len(self._available(material)) < 2 or material.passage.id == self._opened_with):
+            if not fit and (len(self._readable(material)) < 2 or material.passage.id == self._opened_with):
                 thin.append(material)
             elif chosen and left < 0.6 * paragraph_words:
                 break
@@ -154,12 +154,20 @@ class Selector:
                 ready, key=lambda s: self._interest(s) + 0.35 * (s.index == 0 or s.index - 1 in placed)
             )
             del available[best.index]
-            if (count_words(best.plain) <= 2 * words or not placed) and not self._repeats(best):
+            if (count_words(best.plain) <= 2 * words or len(placed) < 2) and not self._repeats(best):
                 chosen.append(best)
                 placed.add(best.index)
                 self.take([best])
                 words -= count_words(best.plain)
         return tuple(sorted(chosen, key=lambda strip: strip.index))
+
+    def _readable(self, material: Material) -> set[int]:
+        """The strips that a paragraph could hold without anything left dangling."""
+        placed: set[int] = set()
+        for strip in self._available(material):
+            if _can_follow(strip, material, placed):
+                placed.add(strip.index)
+        return placed
 
     def _available(self, material: Material) -> list[Strip]:
         return [
@@ -202,8 +210,13 @@ class Selector:
 
     def _introduces(self, material: Material, strip: Strip) -> float:
         """A definition says what the subject is, and so does the first sentence of its document."""
-        actor = content_stems(subject(strip.plain))
+        doer = subject(strip.plain)
+        actor = content_stems(doer)
         about_topic = bool(actor) and actor <= self._topic
+        # "Pharmacy informatics is…" defines something else.
+        names_a_branch = (
+            bool(self._topic) and actor > self._topic and not content_stems(doer.split()[-1]) & self._topic
+        )
         named = coverage(self._brief.subject, " ".join(strip.plain.split()[: len(self._topic) + 5]))
         return (
             3 * material.weight
@@ -211,6 +224,7 @@ class Selector:
             + 0.1 * (strip.index == 0)
             + 0.4 * named
             + 0.3 * about_topic
+            - 0.6 * names_a_branch
             + 0.5 * (named > 0 and (about_topic or strip.index == 0) and bool(_DEFINES.match(strip.plain)))
             + 0.2 * self._salience[material.passage.id]
         )

@@ -14,6 +14,8 @@ from flare.text.references import (
 from flare.text.sentences import split_sentences
 from flare.text.words import content_stems
 
+# A break before a small letter or a digit is only a wrapped line, unless a sentence ends there.
+_LINE_END = re.compile(r"(?<=[.!?:])[ \t]*\n|\n(?![ \t]*[a-z\d(,.])")
 _FOOTNOTE = re.compile(r"\[(?:\d+|[a-z]|note \d+|n \d+|citation needed|\w+\?)\](?::\d+(?:[–-]\d+)?)?")
 _BRACKETS = re.compile(r"\s*\((?:[^()]|\([^()]*\))*\)")
 # Pronunciations, translations and long asides; "(OPEC)" and "(1856–1943)" stay.
@@ -37,7 +39,7 @@ def in_context(passage: Passage, text: str) -> str:
 
 @lru_cache(maxsize=2048)
 def _cut(passage_id: str, title: str, text: str) -> tuple[Strip, ...]:
-    sentences = [sentence for line in text.splitlines() for sentence in split_sentences(line)]
+    sentences = [sentence for line in _LINE_END.split(text) for sentence in split_sentences(line)]
     tidied = [without_connective(_tidy(sentence)) for sentence in sentences]
     strips = []
     for index, (bare, antecedent) in enumerate(zip(tidied, carried_subjects(tidied), strict=True)):

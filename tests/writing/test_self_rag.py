@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from flare.errors import ContextOverflowError
+from flare.errors import ContextOverflowError, ModelError
 from flare.protocols import Entailment
 from flare.records import Generation, Step, Token
 from flare.report import assemble
@@ -159,7 +159,8 @@ def test_a_question_ends_in_its_conclusion():
 
 
 def test_it_ends_when_the_model_is_silent_or_nothing_is_found():
-    assert assemble(write(Writer({}))[0]).ended == "finished"
+    with pytest.raises(ModelError, match="wrote nothing"):
+        write(Writer({}))
     [sentence] = assemble(write(Writer(FORK), passages=())[0]).sentences
     assert (sentence.verdict, sentence.citations) == ("unchecked", ())
 
