@@ -33,6 +33,7 @@ MONTHS = tuple(_MONTH_LIST.split())
 _MONTH = re.compile(rf"\b({'|'.join(f'{m}|{m[:3]}' for m in MONTHS)}|Sept)\b")
 _ISO_DATE = re.compile(r"\b\d{4}-(0[1-9]|1[0-2])-\d\d\b")
 _SHORT_RANGE = re.compile(r"\b(\d\d)\d\d\s?[–/-]\s?(\d\d)\b(?!-)")
+_NAME_RUN = re.compile(r"[A-Z][\w'’]+(?: [A-Z][\w'’]+)+")
 _NEGATION = re.compile(r"\b(not|no|never|none|neither|nor|cannot|without)\b(?! only\b|\. \d)|n['’]t\b", re.I)
 
 
@@ -120,7 +121,7 @@ def missing_names(claim: str, evidence: str) -> list[str]:
     abbreviations = tuple(re.findall(r"\b(?:Ave|St|Univ|Prof|Gen|Gov|Sen|Corp|Inc|Co)(?=\.)", evidence))
     spelled_out = {
         stem(word)
-        for run in re.findall(r"[A-Z]\w+(?: [A-Z]\w+)+", claim)
+        for run in _NAME_RUN.findall(claim)
         if stem("".join(word[0] for word in run.split())) in known
         for word in run.split()
     }
@@ -135,17 +136,20 @@ def missing_names(claim: str, evidence: str) -> list[str]:
 
 
 def first_name_run(text: str) -> str:
-    run = re.search(r"[A-Z]\w+(?: [A-Z]\w+)+", text)
+    run = _NAME_RUN.search(text)
     return run.group() if run else ""
 
 
 def first_names(claim: str, evidence: str) -> set[str]:
     """Words like "Steve" in "Steve Ditko", where the evidence says only "Ditko" and so cannot disagree."""
     found: set[str] = set()
-    for *given, surname in map(str.split, re.findall(r"[A-Z]\w+(?: [A-Z]\w+)+", claim)):
+    for run in _NAME_RUN.findall(claim):
+        *given, surname = re.sub(r"['’]s$", "", run).split()
         before = re.findall(rf"(\S*) ?\b{surname}\b", evidence)
         if before and not any(word.istitle() and word.isalpha() and is_content_word(word) for word in before):
             found.update(given)
+        # "Tim Roth" for "Timothy Simon Roth".
+        found.update(name for name in given if re.search(rf"\b{name}\w+ (?:[A-Z]\S+ )*{surname}\b", evidence))
     return found
 
 

@@ -81,7 +81,12 @@ def _frame(sentence: str) -> frozenset[str]:
 
 def _same_statement(one: str, other: str) -> bool:
     shared = len(_frame(one) & _frame(other))
-    return shared >= 2 and shared >= SAME_STATEMENT * min(len(_frame(one)), len(_frame(other)))
+    shorter, longer = sorted((len(_frame(one)), len(_frame(other))))
+    return shared >= max(2, SAME_STATEMENT * shorter, longer / 3)
+
+
+def _nearly_identical(one: str, other: str) -> bool:
+    return len(_frame(one) ^ _frame(other)) <= 2
 
 
 def _one_part_differs(one: str, source: Passage, other: str, other_source: Passage) -> bool:
@@ -129,6 +134,12 @@ def _different_things(one: str, source: Passage, other: str, other_source: Passa
         other_source.title, source.text
     )
     if not related and _names_its_title(source) and _names_its_title(other_source):
+        return True
+    # Records of one article seldom contradict each other, and unrelated documents seldom share a subject.
+    one_article = (source.title, source.date) == (other_source.title, other_source.date)
+    one_file = source.location.partition("#")[0] == other_source.location.partition("#")[0]
+    shares_a_name = set(names(f"on {one}")) & set(names(f"on {other}")) or _actor(one) == _actor(other)
+    if ((one_article and one_file) or not (related or shares_a_name)) and not _nearly_identical(one, other):
         return True
     actor, other_actor = _actor(one), _actor(other)
     unknown_there = not actor or actor - content_stems(in_context(other_source, other))

@@ -9,7 +9,7 @@ from flare.records import Citation, Passage, Strip, Verdict
 from flare.text.facts import first_name_run, first_names, missing_names, missing_numbers, names
 from flare.text.language import detect_language
 from flare.text.references import carried_subjects, resolved, subject, without_connective
-from flare.text.words import WORD, content_stems, count_words, coverage, words
+from flare.text.words import content_stems, count_words, coverage, words
 from flare.writing.clauses import clauses
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
@@ -17,9 +17,8 @@ from flare.writing.tools import Tools
 ENTAILED = 0.5
 INFERRED = 0.8
 CONTRADICTED = 0.5
-# Entailment models grow unsure of long claims, true or not. Both readings together must reach this.
-LONG_CLAIM = 15
-LONG_CLAIM_ENTAILED = 0.2
+# Of a true claim in other words, or a long one, entailment models often say only "cannot tell".
+LEANS_TO_ENTAILED = 0.1
 PASSAGES_TRIED = 3
 WINDOW_STRIPS = 4
 
@@ -97,14 +96,17 @@ class Critic:
         return next((code for code in languages if not self._tools.parts.checker.covers(code)), "")
 
     def _reread(self, claim: str, window: Window) -> float:
-        """Support from the window's whole passage, or 0."""
+        """Support on a more generous reading of the window, and then of its whole passage; or 0."""
         whole = Window(window.passage, cut(window.passage))
-        if _absent(claim, [whole]) or (narrow := self._opinion(claim, [window])).contradicts >= CONTRADICTED:
+        if _absent(claim, [whole]):
             return 0.0
-        wide = self._opinion(claim, [whole]).entails
-        if count_words(claim) >= LONG_CLAIM and (narrow.entails + wide) / 2 >= LONG_CLAIM_ENTAILED:
-            return max(narrow.entails, wide)
-        return wide if wide >= ENTAILED else 0.0
+        for reading in (window, whole):
+            opinion = self._opinion(claim, [reading])
+            if opinion.contradicts >= CONTRADICTED:
+                break
+            if opinion.entails >= max(LEANS_TO_ENTAILED, opinion.contradicts):
+                return opinion.entails
+        return 0.0
 
     def _check_in_parts(self, claim: str, windows: list[Window]) -> Judgement:
         """No one passage says it all. Several may, together; or some of its clauses may hold."""
@@ -200,7 +202,7 @@ def _absent(claim: str, windows: Sequence[Window]) -> list[str]:
     excused = first_names(claim, whole)
     if not any(window.passage.title for window in windows) and not names(f"on {subject(whole)}"):
         # An untitled excerpt that opens with "She" or "The film" gives no name to compare the subject with.
-        excused.update(WORD.findall(subject(claim) or first_name_run(claim)))
+        excused.update(names(f"on {subject(claim)} {first_name_run(claim)}"))
     return missing_numbers(claim, near) + [
         name for name in missing_names(claim, whole) if name not in excused
     ]
