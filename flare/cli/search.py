@@ -4,6 +4,8 @@ import typer
 
 from flare.cli import options
 
+# A query may start with a dash.
+CONTEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 _DEFAULT_TOP_K = 5
 
 

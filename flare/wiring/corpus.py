@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import flare
 from flare.errors import InputError
 from flare.retrieval.corpus import Corpus, Member
 from flare.retrieval.data_writer import Progress
@@ -98,7 +97,7 @@ def build_index(
 
 
 def sample_folder() -> Path:
-    package = Path(flare.__file__).parent
+    package = Path(__file__).parents[1]
     for folder in (package / "corpora" / "sample", package.parent / "corpora" / "sample"):
         if folder.is_dir():
             return folder

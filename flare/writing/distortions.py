@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from flare.records import Passage
 from flare.text.facts import is_negated, missing_names, numbers
+from flare.text.references import subject
 from flare.text.words import WORD, content_stems, coverage
 from flare.writing.strips import in_context
 
@@ -33,6 +34,8 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
     added = [word for word in WORD.findall(text) if content_stems(word) - content_stems(sources)]
     if len(added) > max(2, MOST_ADDED * len(content_stems(text))):
         return f"The source does not speak of: {', '.join(added)}."
+    if (actor := subject(text)) and content_stems(actor.split(" of ")[0]).isdisjoint(content_stems(sources)):
+        return f"The source does not speak of: {actor}."
     if coverage(note, text) >= 0.5 and (hedge := _HEDGE.search(note)) and not _HEDGE.search(text):
         return f'It states as fact what the source qualifies with "{hedge.group()}".'
     if absent := missing_names(text, " ".join(in_context(p, p.text) for p in passages)):
@@ -42,6 +45,9 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
     if qualifier := _lost_qualifier(text, note):
         return f'It drops part of "{qualifier}".'
     for number in numbers(text):
+        # "38 kilometres away" is not "a 38-kilometre town".
+        if re.search(rf"\b{re.escape(number.text)}-[a-z]", text) and f"{number.text}-" not in sources:
+            return f"It changes what {number.text} measures."
         if (
             number.text in note
             and not number.is_year

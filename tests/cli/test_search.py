@@ -62,3 +62,7 @@ def test_the_web_takes_turns_with_the_corpus(monkeypatch, corpus, found):
     write_files("town", TOWN)
     passages = search_sources(Settings(corpus=corpus, web="wikipedia"), "barley", 2)
     assert [each.document for each in passages] == found
+
+
+def test_a_query_may_start_with_a_dash(run_flare):
+    assert "Marrowby" in run_flare("search", "-harbour").stdout

@@ -59,11 +59,13 @@ def test_signs_are_not_a_sentence():
         ("It is the largest city by area in Ohio.", "It is the largest city in Ohio."),
         ("It is one of the oldest mills.", "It is the oldest mill."),
         ("The plague is thought to have come from Asia.", "The plague came from Asia."),
+        ("Trains run to Corve, 38 kilometres away.", "Trains run to Corve, a 38-kilometre town."),
+        ("The town is known for its oysters.", "Fans of the town know it for its oysters."),
         ("It holds more than 400 boats.", "It holds 400 boats."),
         ("It carries the only road.", "It carries only the road."),
     ],
 )
-def test_a_lost_qualifier_is_a_distortion(note, text):
+def test_a_shift_of_meaning_is_a_distortion(note, text):
     assert distortion(text, note, [passage("p", note)])
     assert not distortion(note, note, [passage("p", note)])
 
