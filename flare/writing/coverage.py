@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from flare.records import Passage, Strip
+from flare.text.facts import names
 from flare.text.references import subject
 from flare.text.words import WORD, content_stems, coverage, is_content_word, stem
 from flare.writing.grades import RELEVANT
@@ -42,6 +43,16 @@ def is_covered(topic: str, found: Sequence[tuple[Passage, Strip]]) -> bool:
         coverage(topic, passage.heading) == 1 or ": " in strip.plain[:40] for passage, strip in relevant
     )
     return headed or (acts and len(found) >= LEAST_STRIPS) or len(relevant) >= MANY_MENTIONS
+
+
+def is_answered(question: str, found: Sequence[tuple[Passage, Strip]]) -> bool:
+    """The evaluator likes any passage on X for "Who is the king of X?", so "king" must be there too."""
+    asked = content_stems(question) - set(map(stem, names(question)))
+    text = " ".join(in_context(passage, passage.text) for passage, _ in found)
+    is_sure = any(strip.relevance >= SURELY_RELEVANT for _, strip in found)
+    # "How long" and "how old" are answered without those words.
+    measures = bool(re.match(r"how (?!d|c|w|is|are)", question, re.IGNORECASE))
+    return bool(found) and (is_sure or measures or not asked or bool(asked & content_stems(text)))
 
 
 def _is_name(topic: str) -> bool:

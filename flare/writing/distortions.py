@@ -34,7 +34,9 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
     added = [word for word in WORD.findall(text) if content_stems(word) - content_stems(sources)]
     if len(added) > max(2, MOST_ADDED * len(content_stems(text))):
         return f"The source does not speak of: {', '.join(added)}."
-    if (actor := subject(text)) and content_stems(actor.split(" of ")[0]).isdisjoint(content_stems(sources)):
+    first = text.split()[0]
+    actor = subject(text).split(" of ")[0] or ("" if first.endswith(("ed", "ing", "ly", "n")) else first)
+    if content_stems(actor) and content_stems(actor).isdisjoint(content_stems(sources)):
         return f"The source does not speak of: {actor}."
     if coverage(note, text) >= 0.5 and (hedge := _HEDGE.search(note)) and not _HEDGE.search(text):
         return f'It states as fact what the source qualifies with "{hedge.group()}".'

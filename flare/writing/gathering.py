@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 from flare.protocols import Browsable
 from flare.records import Passage, Search, Strip
-from flare.text.facts import names
-from flare.text.words import content_stems, coverage, stem
+from flare.text.words import content_stems, coverage
 from flare.writing.brief import Brief
-from flare.writing.coverage import is_covered
-from flare.writing.grades import IRRELEVANT, RELEVANT, Grader, relevant_passages
+from flare.writing.coverage import is_answered, is_covered
+from flare.writing.grades import RELEVANT, Grader, relevant_passages
+from flare.writing.reasoning import evidence as reasoning
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
 
@@ -20,6 +20,8 @@ FIRST_SEARCH = 12
 WORDS_PER_PASSAGE = 50
 LONGEST_DOCUMENT = 300
 MOST_DOCUMENTS = 40
+HOP_STRIPS = 3
+_CHOICE = re.compile(r"(?:which|who|what) (.+?)[,:] (.+) or (.+?)\??", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Material:
 class Evidence:
     materials: dict[str, Material] = field(default_factory=dict)
     searches: list[Search] = field(default_factory=list)
+    # For a question about several things, the strips on each.
+    hops: list[Strip] = field(default_factory=list)
 
     def add(self, material: Material) -> None:
         if material.strips:
@@ -58,6 +62,8 @@ class Gatherer:
         else:
             self._evidence.searches += self._grader.find(self._brief.subject, self._top_k, strict=True)
             self._read(self._evidence.searches)
+            if self._brief.is_question:
+                self._follow_hops()
             if not self._covered() and (
                 searches := self._grader.ask_web(self._brief.subject, self._evidence.searches)
             ):
@@ -69,9 +75,10 @@ class Gatherer:
 
     def _covered(self) -> bool:
         materials = self._evidence.materials.values()
-        if self._brief.is_question or any(material.rank is not None for material in materials):
-            return bool(materials)
-        return is_covered(self._brief.subject, [(m.passage, strip) for m in materials for strip in m.strips])
+        if self._evidence.hops or any(material.rank is not None for material in materials):
+            return True
+        found = [(material.passage, strip) for material in materials for strip in material.strips]
+        return (is_answered if self._brief.is_question else is_covered)(self._brief.subject, found)
 
     def _survey(self) -> None:
         """Every document counts. One whose title the others keep mentioning is the one to open with."""
@@ -102,8 +109,6 @@ class Gatherer:
                         self._read_whole([p for p in document if _is_headed(p, subject)], 0.9)
         for passage in on_topic:
             self._read_strips(passage, subject)
-        if self._brief.is_question:
-            self._follow_names(relevant_passages(searches)[:2])
 
     def _document(self, passage: Passage, retriever: object) -> Sequence[Passage]:
         if isinstance(retriever, Browsable) and passage.title:
@@ -139,22 +144,35 @@ class Gatherer:
         weight = 0.5 * max((strip.relevance for strip in kept.values()), default=0.0)
         self._evidence.add(Material(passage, tuple(kept.values()), weight))
 
-    def _follow_names(self, passages: Sequence[Passage]) -> None:
-        """A second hop: "Where was the author of X born?" needs a passage that never mentions X."""
-        question = self._brief.subject
-        for strip in self._grader.refine(question, passages, keep=1):
-            unanswered = content_stems(question) - content_stems(strip.plain)
-            new_names = [name for name in names(strip.plain) if stem(name) not in content_stems(question)]
-            if unanswered and new_names:
-                rest = [word for word in re.findall(r"\w+", question) if stem(word) in unanswered]
-                query = " ".join(new_names[:4] + rest)
-                search = self._grader.graded(self._tools.search(query, 3))
-                self._evidence.searches.append(search)
-                if found := relevant_passages([search], RELEVANT)[:1]:
-                    source = next(passage for passage in passages if passage.id == strip.passage_id)
-                    if strip.relevance >= IRRELEVANT:
-                        self._read_strips(source, question)
-                    self._read_strips(found[0], query)
+    def _follow_hops(self) -> None:
+        """No one passage answers a question that compares two things, or reaches one through another."""
+        hops = reasoning.Gatherer(self._brief.subject, self._tools, HOP_STRIPS)
+        hops.begin()
+        self._evidence.searches += hops.found.searches
+        titles = reasoning.subjects(self._brief.subject, hops.found.evidence)
+        found = [
+            (passage, strips)
+            for (passage, _), strips in zip(hops.found.evidence, hops.found.groups, strict=True)
+            if passage.title in titles
+        ]
+        for passage, strips in found if len(titles) > 1 else self._compared():
+            self._evidence.hops += strips
+            self._evidence.add(Material(passage, cut(passage), RELEVANT))
+
+    def _compared(self) -> list[tuple[Passage, tuple[Strip, ...]]]:
+        """For "Which opened first, X or Y?", the best strip on each, when no title names them."""
+        if not (choice := _CHOICE.fullmatch(self._brief.subject)):
+            return []
+        asked, *sides = choice.groups()
+        found: list[tuple[Passage, tuple[Strip, ...]]] = []
+        for side in sides:
+            query = f"{side} {asked}"
+            search = self._grader.graded(self._tools.search(query, HOP_STRIPS), side, strict=True)
+            self._evidence.searches.append(search)
+            passages = {passage.id: passage for passage in relevant_passages([search], RELEVANT)}
+            for strip in self._grader.refine(query, list(passages.values()), keep=1):
+                found.append((passages[strip.passage_id], (strip,)))
+        return found if len(found) == 2 else []
 
 
 def _is_headed(passage: Passage, subject: str) -> bool:

@@ -1,12 +1,14 @@
 """The plan of a verified report: a title, an opening and sections, down to the evidence for each sentence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from flare.records import Passage, Plan, PlannedSection, Point, Strip
+from flare.text.facts import numbers
 from flare.text.language import detect_language
 from flare.text.references import leading_pronoun
-from flare.text.words import content_stems, count_words
+from flare.text.words import count_words
 from flare.writing.brief import Brief
 from flare.writing.conflicts import rival_of
 from flare.writing.fitting import Fit, Fitter, fill_outline, is_open
@@ -23,6 +25,9 @@ from flare.writing.tools import Tools
 SOURCE_WORDS_PER_WORD = 1.1
 FUSED_WORDS = 30
 ANSWER_STRIPS = 3
+_ASKS_FOR_FIGURE = re.compile(
+    r"when|how (?:many|much|long|old|far|high|big)|(?:in )?(?:what|which) year", re.I
+)
 
 
 class Planner:
@@ -87,19 +92,18 @@ class Planner:
         return self._points(paragraph)
 
     def _answer(self, selector: Selector) -> list[Point]:
-        """The best strip of each of the best passages: one may name the thing and another tell of it."""
-        bests = [max(m.strips, key=lambda strip: strip.relevance) for m in self._evidence.materials.values()]
-        best, *others = sorted(bests, key=lambda strip: -strip.relevance)
-        strips = [best]
-        unanswered = content_stems(self._brief.subject) - content_stems(best.plain)
-        for other in others:
-            if (
-                len(strips) < ANSWER_STRIPS
-                and other.relevance >= RELEVANT
-                and unanswered & content_stems(other.plain)
-            ):
-                strips.append(other)
-                unanswered -= content_stems(other.plain)
+        """The strips most likely to hold the answer, best first."""
+        if self._evidence.hops:
+            return [Point(tuple(self._evidence.hops), role="answer")]
+        every = [strip for material in self._evidence.materials.values() for strip in material.strips]
+        wants_figure = bool(_ASKS_FOR_FIGURE.match(self._brief.subject))
+
+        def promise(strip: Strip) -> float:
+            has_figure = any(not number.is_loose for number in numbers(strip.plain))
+            return strip.relevance + 0.3 * (wants_figure and has_figure)
+
+        best, *others = sorted(every, key=promise, reverse=True)
+        strips = [best, *(other for other in others[: ANSWER_STRIPS - 1] if other.relevance >= RELEVANT)]
         selector.take([best])
         if conflict := self._conflict(best):
             return [conflict]

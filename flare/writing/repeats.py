@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from flare.text.facts import numbers
+from flare.text.facts import missing_names, numbers
 from flare.text.words import content_stems
 from flare.writing.tools import Tools
 
@@ -12,11 +12,13 @@ SAME_MEANING = 0.7
 
 
 def shared_wording(sentence: str, earlier: str, ignored: frozenset[str] = frozenset()) -> float:
-    """The share of the sentence's content words that were used before; 0 if it brings a new number."""
+    """The share of its content words that were used before; 0 if it has a new subject or number."""
     own = content_stems(sentence) - ignored
     shared = len(own & content_stems(earlier)) / len(own) if own else 0.0
     if shared < SIMILAR_WORDING:
         return shared
+    if missing_names(" ".join(sentence.split()[:5]), earlier):
+        return 0.0
     values = {number.value for number in numbers(sentence) if not number.is_loose}
     return shared if values <= {number.value for number in numbers(earlier)} else 0.0
 

@@ -209,6 +209,13 @@ def test_a_question_gets_its_answer_first():
     )
 
 
+def test_a_question_that_compares_two_things_gets_evidence_on_both():
+    model = Rewriter()
+    write(model, topic="Which is older, the mill of Orley or schools in Orley?")
+    answering = next(r for r in model.requests if "Notes:" in r.messages[-1].content)
+    assert all(year in answering.messages[-1].content for year in ("1840", "1902"))
+
+
 def test_the_users_outline_is_followed_and_gaps_are_named():
     report = write(outline=("School", "Airport", "Mill"))
     assert [section.heading for section in report.sections] == ["", "School", "Mill"]

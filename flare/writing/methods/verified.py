@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from flare.errors import ModelError
 from flare.records import (
+    DOUBTFUL_VERDICTS,
     Candidate,
     End,
     Generation,
@@ -13,6 +15,7 @@ from flare.records import (
     Search,
     Sentence,
     Step,
+    Strip,
 )
 from flare.text.language import detect_language
 from flare.text.words import coverage, is_content_word
@@ -34,6 +37,7 @@ from flare.writing.tools import Tools
 from flare.writing.trigger import lowest, word_spans
 
 SHORT_OF_TARGET = 0.85
+NO_DIRECT_ANSWER = "No direct answer passed the check, so the report gives the closest facts."
 # Drafts asked for at once when a server can batch them.
 DRAFTS_AHEAD = 8
 
@@ -50,6 +54,7 @@ class Verified(Method):
         self._passages: dict[str, Passage] = {}
         self._written: list[str] = []
         self._confidences: list[float] = []
+        self._unanswered = False
         self._ahead: dict[tuple[object, ...], Generation] = {}
 
     def plan(self) -> Plan:
@@ -73,15 +78,25 @@ class Verified(Method):
             self._confidences.append(work.draft_confidence)
         if work.sentence:
             self._written.append(work.sentence.text)
+        if self._cursor.current().role == "answer":
+            self._unanswered = not work.sentence or work.candidates[0].verdict in DOUBTFUL_VERDICTS
         self._cursor.advance(work.sentence)
 
     def ending(self) -> End | None:
         if self._cursor.point:
             return None
         written, wanted = self._cursor.words, self.settings.words
+        notes = (NO_DIRECT_ANSWER,) if self._unanswered else ()
+        if not written:
+            raise ModelError(
+                f"Nothing that {self.tools.parts.model.name} wrote passed the check. "
+                "Use a larger model, or --unsupported flag to see what it wrote."
+            )
         if written >= SHORT_OF_TARGET * wanted or self._cursor.left_evidence_unused:
-            return End("length")
-        return End("evidence", (f"The report stops at {written} of {wanted} words: the evidence ran out.",))
+            return End("length", notes)
+        return End(
+            "evidence", (*notes, f"The report stops at {written} of {wanted} words: the evidence ran out.")
+        )
 
     def draft(self) -> Draft:
         point = self._cursor.current()
@@ -145,7 +160,7 @@ class Verified(Method):
         # A doubtful word may be right, and backed by a passage that the search has just found.
         found = [p for p in relevant_passages(searches, RELEVANT) if coverage(draft.text, p.text) >= 0.5]
         passages = distinct(own + found)
-        best = max(point.strips, key=lambda strip: (not strip.dependent, strip.relevance))
+        facts = _facts(point)
 
         def reviewed(reply: Generation, origin: str) -> Attempt:
             return self._editor.review(reply, origin, note, passages, self._written, restates=restates)
@@ -153,7 +168,9 @@ class Verified(Method):
         request, reply = self._request(point, self._cursor.keeps_pronoun), draft
         attempts = [reviewed(reply, "draft")]
         if not attempts[0].is_fit and not attempts[0].is_true_copy and not language:
-            request = self._composer.restate(note if point.role == "fact" else best.plain, "", closely=True)
+            request = self._composer.restate(
+                note if point.role == "fact" else note_of(facts), "", closely=True
+            )
             reply = with_prefix(request, self.tools.generate(request))
             attempts.append(reviewed(reply, "repair"))
         if attempts[-1].is_true_copy and restates and (start := second_choice(reply)):
@@ -166,10 +183,7 @@ class Verified(Method):
             return attempts
         copied = any(attempt.is_true_copy for attempt in attempts)
         if copied or (self._cursor.is_needed and self.settings.unsupported == "withhold"):
-            strips = point.strips if point.role == "fact" else (best,)
-            attempts.append(
-                self._editor.quotation(strips, self._passages[best.passage_id], self._cursor.keeps_pronoun)
-            )
+            attempts.append(self._editor.quotation(facts, own[0], self._cursor.keeps_pronoun))
         return attempts
 
     def _choose(self, attempts: list[Attempt]) -> Attempt | None:
@@ -196,6 +210,19 @@ class Verified(Method):
         request = replace(self._composer.translate(heading, self._brief.language), max_tokens=24)
         reply = plain_sentence(self.tools.generate(request).text).strip('".:')
         return reply if reply and len(reply) <= 2 * len(heading) + 10 else heading
+
+
+def _facts(point: Point) -> tuple[Strip, ...]:
+    """What to state when the draft fails. For an answer, its best strip, with any that it leans on."""
+    if point.role == "fact":
+        return point.strips
+    first, *rest = point.strips
+    leans = (
+        rest
+        and rest[0].dependent
+        and (rest[0].passage_id, rest[0].index) == (first.passage_id, first.index + 1)
+    )
+    return point.strips[:2] if leans else (first,)
 
 
 def _key(request: Request) -> tuple[object, ...]:
