@@ -4,23 +4,27 @@ import re
 from collections.abc import Sequence
 
 from flare.records import Passage
-from flare.text.facts import is_negated, missing_names, numbers
+from flare.text.facts import is_negated, missing_names, names, numbers
 from flare.text.references import subject
-from flare.text.words import WORD, content_stems, coverage
+from flare.text.words import WORD, content_stems, coverage, is_content_word, stem
 from flare.writing.strips import in_context
 
 # A rewrite with a larger share of new words has made a point of its own.
 MOST_ADDED = 0.5
+# In content words.
+ASIDE_REACH = 3
+MANY_NAMES = 5
 _HEDGE = re.compile(
     r"\b(?:may|might|could|possibl[ey]|perhaps|probabl[ey]|likely|thought|believed|said|alleged(?:ly)?|"
     r"reported(?:ly)?|estimat\w+|claim\w*|argu\w+|suggest\w*|suspect\w*|consider\w+|regarded|according|"
-    r"expected|rumou?r\w*)\b"
+    r"expected|rumou?r\w*|partly|partially)\b"
 )
 _SUPERLATIVE = r"(?:\w{3,}est|most \w+|best|first|last)"
 _RANKED_BY = re.compile(
     rf"\b({_SUPERLATIVE})\b[^,;.]{{0,40}}? (?:by|in terms of|after|outside) (?:the )?(\w+)"
 )
 _ONE_OF = re.compile(rf"\b(?:one of|among) (?:the |its |\w+'s )+({_SUPERLATIVE})\b", re.IGNORECASE)
+_ASIDE = re.compile(r"\b([A-Z][\w'’]+)(?: \([^()]*\))?, (?:who|an?) ([^,;.]+)")
 _LIMITS = (
     "about|around|roughly|approximately|some|estimated(?: at)?|nearly|almost|close to",
     "over|more than|at least|above|exceed|exceeds|exceeding|in excess of",
@@ -46,6 +50,13 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
         return "It denies something that the source does not."
     if qualifier := _lost_qualifier(text, note):
         return f'It drops part of "{qualifier}".'
+    if head := _lost_head(text, note):
+        return f'It gives to something else what the source says of "{head}".'
+    if _shuffles_names(text, note):
+        return "It moves names about, which can change who did what."
+    narrow, wide = content_stems(subject(note)), content_stems(subject(text))
+    if wide and wide < narrow and wide == content_stems(passages[0].title):
+        return f'It says of the whole subject what the source says of "{subject(note)}".'
     for number in numbers(text):
         # "38 kilometres away" is not "a 38-kilometre town".
         if re.search(rf"\b{re.escape(number.text)}-[a-z]", text) and f"{number.text}-" not in sources:
@@ -69,6 +80,28 @@ def _lost_qualifier(text: str, note: str) -> str:
             return one_of.group()
     only = re.search(r"\bthe only \w+", note)
     return only.group() if only and re.search(r"(?<!the )(?<!'s )\bonly\b", text) else ""
+
+
+def _lost_head(text: str, note: str) -> str:
+    """In "A met B, a baker", the baker must stay beside B."""
+    said = _content_sequence(text)
+    for aside in _ASIDE.finditer(note):
+        head, described = stem(aside[1]), [word for word in _content_sequence(aside[2])[:3] if word in said]
+        if described and content_stems(aside[1]) and said.count(described[0]) == 1:
+            place = said.index(described[0])
+            if head not in said[max(0, place - ASIDE_REACH) : place + ASIDE_REACH + 1]:
+                return aside[1]
+    return ""
+
+
+def _shuffles_names(text: str, note: str) -> bool:
+    own, given = (list(dict.fromkeys(map(stem, names(wording)))) for wording in (text, note))
+    shared = set(own) & set(given)
+    return len(shared) >= MANY_NAMES and [n for n in own if n in shared] != [n for n in given if n in shared]
+
+
+def _content_sequence(text: str) -> list[str]:
+    return [stem(word) for word in WORD.findall(text) if is_content_word(word)]
 
 
 def _limit(number: str, text: str) -> int | None:

@@ -33,7 +33,7 @@ from flare.writing.strips import with_own_pronoun
 # A rewrite that keeps less of its note has dropped the point.
 LEAST_KEPT = 0.45
 # Stricter than for other people's text: a sentence of our own can be written again.
-SURELY_ENTAILED = 0.85
+SURELY_ENTAILED = 0.95
 _CHATTER = re.compile(r"^(?:Paraphrase|Source:|Sure|Here(?:'s| is)|I (?:am|'m|can))\b|\b[Tt]he notes?\b|:$")
 
 
@@ -77,7 +77,9 @@ class Editor:
         judgement = self._critic.check(text, passages, before)
         if judgement.passes and restates and (change := distortion(text, note, passages)):
             judgement = Judgement("partial", 0.0, judgement.citations, change)
-        if judgement.verdict == "supported" and judgement.support < SURELY_ENTAILED:
+        is_unsure = judgement.verdict == "supported" and judgement.support < SURELY_ENTAILED
+        # A restatement that needs a second source to follow has strayed from its note.
+        if restates and (is_unsure or judgement.verdict == "inferred"):
             judgement = replace(judgement, verdict="partial", note="The checker is not sure of it.")
         copied = any(is_copied(text, passage.text) for passage in passages)
         scores = self._scores(text, note, judgement, copied)

@@ -20,6 +20,7 @@ FIRST_SEARCH = 12
 WORDS_PER_PASSAGE = 50
 LONGEST_DOCUMENT = 300
 MOST_DOCUMENTS = 40
+ANSWERS_ALONE = 0.99
 HOP_STRIPS = 3
 _CHOICE = re.compile(r"(?:which|who|what) (.+?)[,:] (.+) or (.+?)\??", re.IGNORECASE)
 
@@ -62,7 +63,9 @@ class Gatherer:
         else:
             self._evidence.searches += self._grader.find(self._brief.subject, self._top_k, strict=True)
             self._read(self._evidence.searches)
-            if self._brief.is_question:
+            strips = [strip for material in self._evidence.materials.values() for strip in material.strips]
+            is_direct = any(strip.relevance >= ANSWERS_ALONE for strip in strips)
+            if self._brief.is_question and (_CHOICE.fullmatch(self._brief.subject) or not is_direct):
                 self._follow_hops()
             if not self._covered() and (
                 searches := self._grader.ask_web(self._brief.subject, self._evidence.searches)

@@ -120,10 +120,11 @@ def _accepted(proposal: str, text: str, subject: str, examples: Examples) -> str
     """A heading is not checked like a sentence, so it may bring no name, number or claim of its own."""
     heading = proposal.strip().strip("#*\"'.: ")
     known = f"{subject} {text}"
-    if heading.istitle():
+    if all(not word[0].islower() for word in heading.split() if is_content_word(word)):
         heading = " ".join(
             w if re.search(rf"\w,? {re.escape(w)}\b", f"on {known}") else w.lower() for w in heading.split()
         )
+    heading = re.sub(r"^(?:Summary|Description|Overview|Background information) o[fn] (?:the )?", "", heading)
     # Small models call nearly everything a history.
     heading = capitalised(
         _without_subject(re.sub(r"^[Hh]istory of (?:the )?(?=[A-Z])", "", heading), subject)
@@ -135,7 +136,8 @@ def _accepted(proposal: str, text: str, subject: str, examples: Examples) -> str
     invents = (
         missing_numbers(heading, known) or missing_names(heading, known) or _STATES_SOMETHING.search(heading)
     )
-    fits = own and (is_free or is_grounded) and len(heading.split()) <= HEADING_WORDS
+    is_cut_off = not is_content_word(heading.rpartition(" ")[2])
+    fits = own and not is_cut_off and (is_free or is_grounded) and len(heading.split()) <= HEADING_WORDS
     return heading if fits and not invents and not is_borrowed else ""
 
 

@@ -13,7 +13,7 @@ from flare.writing.brief import Brief
 from flare.writing.conflicts import rival_of
 from flare.writing.fitting import Fit, Fitter, fill_outline, is_open
 from flare.writing.gathering import Evidence, Gatherer
-from flare.writing.grades import RELEVANT, Grader
+from flare.writing.grades import Grader
 from flare.writing.headings import Group, sections, with_headings
 from flare.writing.job import Job
 from flare.writing.queries import distinct
@@ -103,12 +103,15 @@ class Planner:
             return strip.relevance + 0.3 * (wants_figure and has_figure)
 
         best, *others = sorted(every, key=promise, reverse=True)
-        strips = [best, *(other for other in others[: ANSWER_STRIPS - 1] if other.relevance >= RELEVANT)]
+        # Facts from elsewhere tempt a model to run them together.
+        beside = [strip for strip in others if strip.passage_id == best.passage_id]
+        strips = [best, *beside[: ANSWER_STRIPS - 1]]
         selector.take([best])
         if conflict := self._conflict(best):
             return [conflict]
         if best.dependent and best.index:
-            strips.insert(0, cut(self._evidence.materials[best.passage_id].passage)[best.index - 1])
+            before = cut(self._evidence.materials[best.passage_id].passage)[best.index - 1]
+            strips = [before, *(strip for strip in strips if strip.index != before.index)]
         return [Point(tuple(strips), role="answer")]
 
     def _own_sections(self, selector: Selector, words: int) -> list[Group]:

@@ -61,6 +61,10 @@ def test_signs_are_not_a_sentence():
         ("The plague is thought to have come from Asia.", "The plague came from Asia."),
         ("Trains run to Corve, 38 kilometres away.", "Trains run to Corve, a 38-kilometre town."),
         ("The town is known for its oysters.", "Fans of the town know it for its oysters."),
+        (
+            "Pike paid the mason Ross, a cousin of the mayor.",
+            "Pike, a cousin of the mayor, paid the mason Ross.",
+        ),
         ("It holds more than 400 boats.", "It holds 400 boats."),
         ("It carries the only road.", "It carries only the road."),
     ],
