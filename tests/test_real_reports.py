@@ -41,9 +41,8 @@ def engine(request):
 
 
 def test_flare_states_facts_that_none_cannot(engine):
-    searched, unaided = (
-        flare.write("Marrowby", method=m, words=35, top_k=2, **engine) for m in ("flare", "none")
-    )
+    topic = "Where is Marrowby, and what is it known for?"
+    searched, unaided = (flare.write(topic, method=m, words=20, top_k=2, **engine) for m in ("flare", "none"))
     assert any(fact in searched.text for fact in TOWN_FACTS)
     assert not any(fact in unaided.text for fact in TOWN_FACTS)
     assert searched.sources and not unaided.sources

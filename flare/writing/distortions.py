@@ -55,6 +55,8 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
     if _shuffles_names(text, note):
         return "It moves names about, which can change who did what."
     narrow, wide = content_stems(subject(note)), content_stems(subject(text))
+    if narrow and narrow <= content_stems(passages[0].title) and narrow.isdisjoint(content_stems(text)):
+        return f'It leaves out what it is about, "{subject(note)}".'
     if wide and wide < narrow and wide == content_stems(passages[0].title):
         return f'It says of the whole subject what the source says of "{subject(note)}".'
     for number in numbers(text):

@@ -74,6 +74,11 @@ def test_a_shift_of_meaning_is_a_distortion(note, text):
     assert not distortion(note, note, [passage("p", note)])
 
 
+def test_a_rewrite_must_keep_its_subject():
+    source = passage("p", "Orley lies on the Wend and has 900 residents.", "Orley")
+    assert "Orley" in distortion("On the Wend there are 900 residents.", source.text, [source])
+
+
 def test_a_quotation_marks_what_was_changed():
     first, second = cut(passage("p", "Orley (Welsh: Orlai) is a town. It has a mill.", "Orley"))
     assert quoted_text(first, keeps_pronoun=False) == "Orley … is a town."
