@@ -4,7 +4,6 @@ Each has the same head, which the prefix cache keeps, and then only the sentence
 three-hundredth sentence costs what the first did.
 """
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +17,8 @@ from flare.writing.job import Job
 from flare.writing.prompts import conversation, fill
 from flare.writing.strips import with_own_pronoun
 
-LEAST_SECOND_CHOICE = 0.04
+# Kept for each token of a draft, to branch from.
+ALTERNATIVES = 5
 
 
 class Composer:
@@ -48,7 +48,9 @@ class Composer:
         messages = conversation(system, prompts.restate_examples, user)
         # Starting as the note does keeps a repair on course, and stops a guess at what "it" or "both" means.
         held = 3 if closely else 2 if opens_with_pointer(note) else 0
-        return Request(messages, " ".join(note.split()[:held]), _room(note), alternatives=2, hint=note)
+        return Request(
+            messages, " ".join(note.split()[:held]), _room(note), alternatives=ALTERNATIVES, hint=note
+        )
 
     def translate(self, note: str, language: str) -> Request:
         name = LANGUAGE_NAMES.get(language, ["the same language"])[0]
@@ -66,23 +68,6 @@ class Composer:
 def with_prefix(request: Request, reply: Generation) -> Generation:
     """The opening that code gave the model becomes one token, which was certain."""
     return replace(reply, tokens=(Token(request.prefix, 0.0), *reply.tokens)) if request.prefix else reply
-
-
-def second_choice(copy: Generation) -> Generation | None:
-    """The start of a copied sentence, ending in the other word that the model came nearest to choosing."""
-    tokens = copy.tokens
-    choices = [
-        (logprob, position, text)
-        for position in range(len(tokens) // 5 + 1, len(tokens) * 4 // 5)
-        for text, logprob in tokens[position].alternatives
-        if text != tokens[position].text
-        and re.fullmatch(r" [a-z]+", text)
-        and re.fullmatch(r" [a-z]+|,", tokens[position].text)
-    ]
-    if not choices or max(choices)[0] < math.log(LEAST_SECOND_CHOICE):
-        return None
-    logprob, position, text = max(choices)
-    return Generation((*tokens[:position], Token(text, logprob)))
 
 
 def is_row(note: str) -> bool:

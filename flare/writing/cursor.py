@@ -51,13 +51,19 @@ class Cursor:
     @property
     def is_needed(self) -> bool:
         """Whether the report would suffer without this point: it opens something, or nothing can stand in."""
-        later = self._sections[self._section].points[self._index + 1 :]
-        spare = sum(map(point_words, later)) - (self._budget() - self.words)
+        section, *sections_to_come = self._sections[self._section :]
+        later = section.points[self._index + 1 :]
+        in_stock = sum(map(point_words, (*later, *(p for s in sections_to_come for p in s.points))))
+        is_scarce = in_stock < sum(section.words for section in self._sections) - self.words
+        # A section of one sentence looks unfinished.
+        thins_section = self._in_section + len(later) < 2
+        is_leaned_on = bool(later) and later[0].strips[0].dependent
         return (
             self.current().opens_paragraph
             or not self._in_section
-            or spare < 0
-            or bool(later and later[0].strips[0].dependent)
+            or is_scarce
+            or thins_section
+            or is_leaned_on
         )
 
     def advance(self, sentence: Sentence | None) -> None:

@@ -101,6 +101,19 @@ def test_a_copy_is_reworded_from_the_models_second_choice():
     assert "The mill wheel was 6 metres wide." in write(Hesitant()).text
 
 
+def test_a_repair_branches_from_the_invented_word():
+    class Tempted(Rewriter):
+        def generate(self, request):
+            if request.prefix == "In 1840 Jonas Pike":
+                return Generation(tokens_of(" built Orley Mill."))
+            tokens = super().generate(request).tokens
+            choices = ((" Smith", -1.0), (" Pike", -2.0))
+            return Generation(tuple(replace(token, alternatives=choices) for token in tokens))
+
+    model = Tempted({"Orley Mill was built in 1840 by Jonas Pike": "In 1840 Jonas Hale built Orley Mill"})
+    assert "In 1840 Jonas Pike built Orley Mill." in write(model).text
+
+
 @pytest.mark.parametrize(
     "change", [{"1840": "1860"}, {"Jonas Pike": "Jonas Hale"}, {"was built": "was burned"}]
 )

@@ -19,9 +19,10 @@ from flare.records import (
 )
 from flare.text.language import detect_language
 from flare.text.words import coverage, is_content_word
+from flare.writing.branches import away_from_copy, back_to_note
 from flare.writing.brief import read_brief, unchecked_warning
 from flare.writing.calibration import assess, calibrated_threshold
-from flare.writing.composer import Composer, note_of, second_choice, with_prefix
+from flare.writing.composer import Composer, note_of, with_prefix
 from flare.writing.conflicts import conflict_sentence
 from flare.writing.critic import Critic
 from flare.writing.cursor import Cursor
@@ -168,14 +169,14 @@ class Verified(Method):
         request, reply = self._request(point, self._cursor.keeps_pronoun), draft
         attempts = [reviewed(reply, "draft")]
         if not attempts[0].is_fit and not attempts[0].is_true_copy and not language:
-            request = self._composer.restate(
-                note if point.role == "fact" else note_of(facts), "", closely=True
-            )
-            reply = with_prefix(request, self.tools.generate(request))
+            if restates and (start := back_to_note(draft, note)):
+                reply = self._go_on(request, start, note)
+            else:
+                request = self._composer.restate(note if restates else note_of(facts), "", closely=True)
+                reply = with_prefix(request, self.tools.generate(request))
             attempts.append(reviewed(reply, "repair"))
-        if attempts[-1].is_true_copy and restates and (start := second_choice(reply)):
-            rest = self.tools.generate(replace(request, prefix=start.text, hint=reply.text))
-            reworded = reviewed(replace(rest, tokens=start.tokens + rest.tokens), "rewrite")
+        if attempts[-1].is_true_copy and restates and (start := away_from_copy(reply)):
+            reworded = reviewed(self._go_on(request, start, reply.text), "rewrite")
             attempts.append(self._editor.if_equivalent(reworded, attempts[-1]))
 
         translates = bool(language and self._brief.language)
@@ -185,6 +186,10 @@ class Verified(Method):
         if copied or (self._cursor.is_needed and self.settings.unsupported == "withhold"):
             attempts.append(self._editor.quotation(facts, own[0], self._cursor.keeps_pronoun))
         return attempts
+
+    def _go_on(self, request: Request, start: Generation, hint: str) -> Generation:
+        rest = self.tools.generate(replace(request, prefix=start.text, hint=hint))
+        return replace(rest, tokens=start.tokens + rest.tokens)
 
     def _choose(self, attempts: list[Attempt]) -> Attempt | None:
         eligible = [attempt for attempt in attempts if attempt.is_fit]
