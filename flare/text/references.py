@@ -68,7 +68,7 @@ def leading_pronoun(sentence: str) -> re.Match[str] | None:
 
 
 def opens_with_pointer(sentence: str) -> bool:
-    return bool(_PRONOUN.match(sentence) or _POINTER.match(sentence))
+    return bool((_PRONOUN.match(sentence) and not _EMPTY_IT.match(sentence)) or _POINTER.match(sentence))
 
 
 def points_back(sentence: str) -> bool:

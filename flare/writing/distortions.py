@@ -17,7 +17,7 @@ MANY_NAMES = 5
 _HEDGE = re.compile(
     r"\b(?:may|might|could|possibl[ey]|perhaps|probabl[ey]|likely|thought|believed|said|alleged(?:ly)?|"
     r"reported(?:ly)?|estimat\w+|claim\w*|argu\w+|suggest\w*|suspect\w*|consider\w+|regarded|according|"
-    r"expected|rumou?r\w*|partly|partially)\b"
+    r"propos\w+|expected|rumou?r\w*|partly|partially)\b"
 )
 _SUPERLATIVE = r"(?:\w{3,}est|most \w+|best|first|last)"
 _RANKED_BY = re.compile(
