@@ -41,7 +41,7 @@ def most_eventful_step(events: list[Event]) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trace", type=Path, nargs="?", default=ROOT / "docs/images/pictured.trace.jsonl")
+    parser.add_argument("trace", type=Path, nargs="?", default=ROOT / "examples/report.trace.jsonl")
     parser.add_argument("--step", type=int, help="The step to show; it must have written a sentence.")
     parser.add_argument("--out", type=Path, default=ROOT / "docs/images")
     arguments = parser.parse_args()

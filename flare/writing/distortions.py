@@ -25,6 +25,7 @@ _RANKED_BY = re.compile(
 )
 _ONE_OF = re.compile(rf"\b(?:one of|among) (?:the |its |\w+'s )+({_SUPERLATIVE})\b", re.IGNORECASE)
 _ASIDE = re.compile(r"\b([A-Z][\w'’]+)(?: \([^()]*\))?, (?:who|an?) ([^,;.]+)")
+_RELATIVE_CLAUSE = re.compile(r"(\w+),? ((?:that|which|who) (\w+))")
 _LIMITS = (
     "about|around|roughly|approximately|some|estimated(?: at)?|nearly|almost|close to",
     "over|more than|at least|above|exceed|exceeds|exceeding|in excess of",
@@ -93,6 +94,11 @@ def _lost_head(text: str, note: str) -> str:
             place = said.index(described[0])
             if head not in said[max(0, place - ASIDE_REACH) : place + ASIDE_REACH + 1]:
                 return aside[1]
+    for clause in _RELATIVE_CLAUSE.finditer(note):
+        if content_stems(clause[1]) and content_stems(clause[3]) and (start := text.find(clause[2])) > 0:
+            before = _content_sequence(text[:start])[-ASIDE_REACH:]
+            if stem(clause[1]) not in _content_sequence(text) and set(before) <= content_stems(note):
+                return clause[1]
     return ""
 
 

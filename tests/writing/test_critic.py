@@ -65,6 +65,10 @@ def test_signs_are_not_a_sentence():
             "Pike paid the mason Ross, a cousin of the mayor.",
             "Pike, a cousin of the mayor, paid the mason Ross.",
         ),
+        (
+            "A gale raised a tide over the bank that guarded Orley.",
+            "A gale raised a tide that guarded Orley.",
+        ),
         ("It holds more than 400 boats.", "It holds 400 boats."),
         ("It carries the only road.", "It carries only the road."),
     ],
