@@ -91,7 +91,11 @@ def test_ctrl_c_keeps_the_text_and_the_trace_and_spares_an_earlier_report():
             "--trace",
             trace,
         ]
-        process = subprocess.Popen([sys.executable, "-m", "flare", *arguments])
+        # A test run in the background passes on an ignored SIGINT.
+        process = subprocess.Popen(
+            [sys.executable, "-m", "flare", *arguments],
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
         wait_until(lambda: trace.exists() and '"committed"' in trace.read_text("utf-8") and server.in_flight)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
