@@ -5,7 +5,7 @@ import unicodedata
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-import snowballstemmer
+import Stemmer
 
 _CJK = r"\u3040-\u30ff\u3400-\u9fff"
 # Chinese and Japanese have no spaces, so each character stands for a word.
@@ -57,9 +57,7 @@ def stem(word: str) -> str:
         letters = british.sub(american, letters)
     # A stemmer holds state, so threads cannot share one.
     return str(
-        snowballstemmer.stemmer("english").stemWord(
-            "".join(c for c in letters if not unicodedata.combining(c))
-        )
+        Stemmer.Stemmer("english", 0).stemWord("".join(c for c in letters if not unicodedata.combining(c)))
     )
 
 

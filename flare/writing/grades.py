@@ -123,4 +123,6 @@ def _names_all(query: str, text: str) -> bool:
     # In a Title Cased Query every word looks like a name.
     wanted_names = [] if query.istitle() and len(query.split()) > 3 else missing_names(f"on {query}", text)
     first = query.split()[0].strip(",:")
-    return not missing_numbers(query, text) and not [name for name in wanted_names if name != first]
+    # "La", "St" and "Dr" come and go; "US" and "II" matter.
+    lacking = [name for name in wanted_names if name != first and (len(name) > 2 or name.isupper())]
+    return not lacking and not missing_numbers(query, text)
