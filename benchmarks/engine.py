@@ -126,7 +126,7 @@ def _in_own_process(*arguments: Any) -> Any:
 
 def _measure(name: str, kind: Any, requests: Sequence[Request], replies: list[str] | None) -> Any:
     seconds, own = _replay(EmbeddedModel(name, "cpu", Settings(quantize=kind)), requests)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = _peak_bytes()
     folder = fetch_model(name)
     config, tokenizer = AutoConfig.from_pretrained(folder), Tokenizer(folder)
     network, _ = load_network(folder, config, "cpu", kind)
@@ -151,6 +151,13 @@ def _measure(name: str, kind: Any, requests: Sequence[Request], replies: list[st
         "share_of_bandwidth": _weight_bytes(Checkpoint(folder, config), kind) / step / bandwidth,
     }
     return figures, own, scores
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux, ru_maxrss starts from the parent's peak.
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def _replay(model: EmbeddedModel, requests: Sequence[Request]) -> tuple[float, list[str]]:
@@ -184,7 +191,6 @@ def main() -> None:
     given = parser.parse_args()
     requests = load_requests(given.requests)[: given.limit]
     results: dict[str, Any] = {"model": given.model, "threads": cpu_threads(), "requests": len(requests)}
-    # First, because a child process starts with its parent's peak memory.
     if given.only != "stock":
         results["by_number_type"] = by_number_type(given.model, requests)
     if given.only != "types":
