@@ -11,7 +11,8 @@ from flare.text.words import content_stems, coverage
 from flare.writing.brief import Brief
 from flare.writing.coverage import is_answered, is_covered
 from flare.writing.grades import RELEVANT, Grader, relevant_passages
-from flare.writing.reasoning import evidence as reasoning
+from flare.writing.reasoning.hops import HopFinder
+from flare.writing.reasoning.links import explains
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
 
@@ -149,16 +150,14 @@ class Gatherer:
 
     def _follow_hops(self) -> None:
         """No one passage answers a question that compares two things, or reaches one through another."""
-        hops = reasoning.Gatherer(self._brief.subject, self._tools, HOP_STRIPS)
+        hops = HopFinder(self._brief.subject, self._tools)
         hops.begin()
         self._evidence.searches += hops.found.searches
-        titles = reasoning.subjects(self._brief.subject, hops.found.evidence)
-        found = [
-            (passage, strips)
-            for (passage, _), strips in zip(hops.found.evidence, hops.found.groups, strict=True)
-            if passage.title in titles
-        ]
-        for passage, strips in found if len(titles) > 1 else self._compared():
+        pairs = zip(hops.found.evidence, hops.found.groups, strict=True)
+        found = [(passage, strips) for (passage, _), strips in pairs]
+        chain = [passage for passage, _ in found]
+        leads_on = len(hops.found.subjects) > 1 and (not hops.guessed or explains(self._brief.subject, chain))
+        for passage, strips in found if leads_on else self._compared():
             self._evidence.hops += strips
             self._evidence.add(Material(passage, cut(passage), RELEVANT))
 

@@ -17,9 +17,10 @@ HOPS = (" was designed by Ada Renn.", " was born in Leeds.")
 DATES = (" was built in 1820.", " was built in 1790.")
 
 
-def answer(question, *replies, history=()):
+def answer(question, *replies, history=(), **settings):
     model = ScriptedModel(*replies)
-    events = list(run(Job(question, Settings(), prompts=PROMPTS["short-answer"]), parts_with(model), history))
+    job = Job(question, Settings(**settings), prompts=PROMPTS["short-answer"])
+    events = list(run(job, parts_with(model), history))
     return [*history, *events], model.requests
 
 
@@ -40,9 +41,27 @@ def test_a_bridge_is_followed_before_the_model_is_asked():
     assert assemble(events).sentences[-1].citations == (1, 2)
 
 
-def test_a_name_in_the_reasoning_is_followed_and_survives_a_restart(tmp_path):
-    question = "Which town did the architect of Orley Mill come from?"
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which town did the architect of Orley Mill come from?",
+        "The designer of a watermill built in 1820 was born in what town?",
+    ],
+)
+def test_a_link_is_followed_that_the_question_does_not_spell_out(question):
     events, requests = answer(question, *HOPS, " So the answer is Leeds.")
+    assert [section.heading for section in events[1].sections[1:]] == ["Orley Mill", "Ada Renn"]
+    assert "born in Leeds" in requests[0].messages[-1].content
+
+
+def test_a_name_in_the_reasoning_is_followed_and_survives_a_restart(tmp_path):
+    question = "Did the architect of Orley Mill come from the north?"
+    replies = (
+        "Orley Mill was designed by Ada Renn.",
+        " Ada Renn was born in Leeds.",
+        " So the answer is yes.",
+    )
+    events, requests = answer(question, *replies, top_k=1)
     first, second = (request.messages[-1].content for request in requests[:2])
     assert "Leeds" not in first
     assert "Leeds" in second
@@ -50,9 +69,7 @@ def test_a_name_in_the_reasoning_is_followed_and_survives_a_restart(tmp_path):
     with TraceWriter(tmp_path / "trace") as trace:
         for event in events[:3]:
             trace.write(event)
-    _, resumed = answer(
-        question, HOPS[1], " So the answer is Leeds.", history=read_events(tmp_path / "trace")
-    )
+    _, resumed = answer(question, *replies[1:], history=read_events(tmp_path / "trace"), top_k=1)
     assert resumed == requests[1:]
 
 
@@ -72,7 +89,9 @@ def test_a_leap_in_place_of_a_hop_is_replaced_by_the_subjects_own_fact():
 
 @pytest.mark.parametrize("baseless", ["Paris", "Orley Mill"])
 def test_a_baseless_answer_gets_one_more_try_and_is_then_marked(baseless):
-    events, _ = answer(BRIDGE, HOPS[0], " was an engineer.", *[f" So the answer is {baseless}."] * 2)
+    events, _ = answer(
+        BRIDGE, HOPS[0], " was an engineer.", f" So the answer is {baseless}.", f" {baseless}."
+    )
     assert verdicts(events)[2:] == [
         ("Ada Renn was born in Leeds.", "supported"),
         (f"So the answer is {baseless}.", "unsupported"),
@@ -96,6 +115,17 @@ def test_a_yes_or_no_question_gets_the_likelier_of_the_two():
     assert verdicts(events)[-1] == ("So the answer is no.", "inferred")
 
 
-def test_an_answer_that_rests_on_an_unsupported_step_is_partial():
-    events, _ = answer(BRIDGE, *HOPS, " Storms wrecked everything.", " So the answer is Leeds.")
-    assert [verdict for _, verdict in verdicts(events)[2:]] == ["unsupported", "partial"]
+@pytest.mark.parametrize(
+    ("unsupported", "expected"), [("withhold", ["inferred"]), ("flag", ["unsupported", "partial"])]
+)
+def test_an_unsupported_step_is_kept_from_the_answer_or_weakens_it(unsupported, expected):
+    events, requests = answer(
+        BRIDGE, *HOPS, " Storms wrecked everything.", " Leeds.", unsupported=unsupported
+    )
+    assert [verdict for _, verdict in verdicts(events)[2:]] == expected
+    assert ("Storms" in requests[-1].prefix) == (unsupported == "flag")
+
+
+def test_an_answer_that_the_reasoning_never_reached_is_partial():
+    events, _ = answer(BRIDGE, HOPS[0], " was an engineer.", " So the answer is Leeds.")
+    assert verdicts(events)[-1] == ("So the answer is Leeds.", "partial")

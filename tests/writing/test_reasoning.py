@@ -1,6 +1,14 @@
 import pytest
 
-from flare.writing.reasoning.conclusions import is_of_kind, option_by_date, option_meant, true_comparison
+from flare.writing.reasoning.conclusions import (
+    asks_yes_or_no,
+    in_full,
+    is_of_kind,
+    option_by_date,
+    option_meant,
+    share_a_place,
+    true_comparison,
+)
 from flare.writing.reasoning.mentions import names_in, title_for, titles_in
 from tests.fakes import passage
 
@@ -69,6 +77,25 @@ def test_an_answer_must_be_of_the_kind_asked_for():
     assert not is_of_kind("Ada Renn", "Where did its designer die?", LIVES[2])
     assert is_of_kind("Ada Renn", "Who designed it?", LIVES[2])
     assert is_of_kind("Leeds", "Where did its designer die?", "Leeds is a city.")
+
+
+def test_a_year_becomes_the_date_that_was_stated_unless_the_year_was_asked_for():
+    said = ["Ada Renn was born on 3 May 1771."]
+    assert in_full("1771", "When was she born?", said) == "3 May 1771"
+    assert in_full("1771", "In what year was she born?", said) == "1771"
+
+
+def test_two_things_share_a_place_if_their_sentences_end_on_it():
+    sentences = ("Orley Mill is in Kent, England.", "Tarn Weir is in Cumbria, England.")
+    assert share_a_place("Are they in the same country?", *sentences)
+    assert not share_a_place("Are they of the same age?", *sentences)
+    assert not share_a_place("Are they in the same country?", sentences[0], "Tarn Weir is in Powys, Wales.")
+
+
+def test_a_yes_or_no_question_may_open_with_a_phrase():
+    assert asks_yes_or_no("In winter, is the mill open?")
+    assert not asks_yes_or_no("Orley Mill, a watermill, was built when?")
+    assert not asks_yes_or_no("Orley, Kent, is in which country?")
 
 
 def test_comparisons():

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from flare.records import (
-    Candidate,
     Generation,
     Passage,
     Plan,
@@ -18,16 +17,16 @@ from flare.records import (
 )
 from flare.text.facts import missing_numbers
 from flare.text.words import coverage, is_content_word, words
-from flare.writing.citations import is_quotation
 from flare.writing.continuation import Continuation
 from flare.writing.critic import Judgement
 from flare.writing.job import Job
 from flare.writing.method import Draft
-from flare.writing.prose import plain_sentence
 from flare.writing.queries import distinct, masked_query
 from flare.writing.reasoning import conclusions
-from flare.writing.reasoning.evidence import Evidence, Findings, Gatherer, shown, subjects
+from flare.writing.reasoning.evidence import Evidence, Findings, shown
+from flare.writing.reasoning.hops import HopFinder
 from flare.writing.reasoning.mentions import bare_title, locate, titles_in
+from flare.writing.reasoning.revisions import instead_of, judged, withheld
 from flare.writing.reasoning.steps import StepCritic
 from flare.writing.tools import Tools
 from flare.writing.trigger import lowest, under, word_spans
@@ -35,6 +34,9 @@ from flare.writing.trigger import lowest, under, word_spans
 THRESHOLD = 0.5
 LEAST_HOPS = 2
 MOST_HOPS = 4
+# After the hops, a small model that has not concluded only copies its evidence.
+FREE_STEPS_AFTER_HOPS = 1
+FREE_STEPS = 3
 
 
 class Reasoned(Continuation):
@@ -44,24 +46,42 @@ class Reasoned(Continuation):
         super().__init__(job, tools)
         self._critic = StepCritic(tools)
         self._evidence: Evidence = []
-        self._hops = LEAST_HOPS
+        self._subjects: list[str] = []
+        self._hops = 0
 
     def plan(self) -> Plan:
-        gatherer = Gatherer(self.job.topic, self.tools, self.top_k)
-        gatherer.begin()
-        found = gatherer.found
-        section = PlannedSection("", tuple(map(Point, found.groups)))
-        return Plan(self.job.topic, (section,), tuple(found.searches), tuple(_passages(found.evidence)))
+        """A section for the background, and one for each subject."""
+        finder = HopFinder(self.job.topic, self.tools)
+        finder.begin()
+        found = finder.found
+        on_subjects = len(found.groups)
+        if not finder.is_whole:
+            finder.add_background(self.top_k)
+        titles = [passage.title for passage, _ in found.evidence]
+        points = list(map(Point, found.groups))
+        own = list(zip(titles, points[:on_subjects], strict=False))
+        sections = [
+            PlannedSection("", tuple(points[on_subjects:])),
+            *(PlannedSection(s, tuple(p for title, p in own if title == s)) for s in found.subjects),
+        ]
+        return Plan(self.job.topic, tuple(sections), tuple(found.searches), tuple(_passages(found.evidence)))
 
     def absorb(self, work: Plan | Step) -> None:
         super().absorb(work)
         if isinstance(work, Plan):
             groups = [point.strips for section in work.sections for point in section.points]
             self._evidence = Findings(list(work.searches), groups).evidence
-            self._hops = min(MOST_HOPS, max(LEAST_HOPS, len(subjects(self.job.topic, self._evidence))))
+            self._subjects = [section.heading for section in work.sections[1:]]
+            question = self.job.topic
+            # Yes or no is seldom reached through the things that are named, unless they are compared.
+            if not conclusions.asks_yes_or_no(question) or (
+                conclusions.compares(question) and self._subjects[1:]
+            ):
+                self._hops = min(MOST_HOPS, max(LEAST_HOPS, len(self._subjects)))
         else:
             passages = {passage.id: passage for search in work.searches for passage in search.passages}
             self._evidence += [(passages[name], texts) for name, texts in work.memo["evidence"]]
+            self._subjects += work.memo["subjects"]
 
     def draft(self) -> Draft:
         generation = self.write(shown(self._evidence))
@@ -71,15 +91,15 @@ class Reasoned(Continuation):
 
     def settle(self, draft: Draft, searches: tuple[Search, ...]) -> Step:
         """The searching is done here, because a failed check calls for it as a doubt does."""
-        gatherer = Gatherer(self.job.topic, self.tools, self.top_k, self._evidence)
-        step = self._reason(draft, gatherer)
-        found = gatherer.found
+        finder = HopFinder(self.job.topic, self.tools, self._evidence, self._subjects)
+        step = self._reason(draft, finder)
+        found = finder.found
         added = [(passage.id, texts) for passage, texts in found.evidence]
         return replace(
             step,
             sentence=step.sentence and replace(step.sentence, retrieved=bool(found.searches)),
             searches=tuple(found.searches),
-            memo={**step.memo, "subject": self._subject(), "evidence": added},
+            memo={**step.memo, "subject": self._subject(), "subjects": found.subjects, "evidence": added},
         )
 
     def request(self, passages: Sequence[Passage], **changes: Any) -> Request:
@@ -96,56 +116,74 @@ class Reasoned(Continuation):
         done = [step.memo["subject"] for step in self.steps]
         if self.lead() or not all(done) or len(done) >= self._hops:
             return ""
-        return next((title for title in subjects(self.job.topic, self._evidence) if title not in done), "")
+        return next((title for title in self._subjects if title not in done), "")
+
+    def _must_conclude(self) -> bool:
+        free = [step for step in self.steps if not step.memo["subject"]]
+        # Asked again, a greedy model would write the withheld sentence again.
+        was_withheld = any(step.outcome == "withheld" for step in free)
+        most = FREE_STEPS_AFTER_HOPS if len(self.steps) - len(free) >= LEAST_HOPS else FREE_STEPS
+        return was_withheld or len(free) >= most or super()._must_conclude()
 
     def _whole(self, generation: Generation) -> Generation:
         if not (subject := self._subject()):
             return generation
         return replace(generation, tokens=(Token(f" {bare_title(subject)}", 0.0), *generation.tokens))
 
-    def _reason(self, draft: Draft, gatherer: Gatherer) -> Step:
+    def _reason(self, draft: Draft, finder: HopFinder) -> Step:
         drafted = self._whole(draft.generation)
         step = self.commit(drafted, (), retrieved=False)
         if not step.sentence or step.memo["concludes"]:
-            return self._conclude(step, gatherer)
+            return self._conclude(step, finder)
         judgement = self._critic.check(step.sentence.text, _passages(self._evidence), self._said())
         if draft.doubts or not judgement.passes:
             query = masked_query(drafted.tokens, self.settings.mask_threshold, self.job.topic)
-            gatherer.look_up(query, new_subjects=not judgement.passes)
-        if not judgement.passes and gatherer.found.groups:
-            evidence = self._evidence + gatherer.found.evidence
+            finder.look_up(query, new_subjects=not (judgement.passes or self._subject()))
+        if not judgement.passes and finder.found.groups:
+            evidence = self._evidence + finder.found.evidence
             rewrite = self.write(shown(evidence), hint=draft.generation.text)
             rewritten = self.commit(self._whole(rewrite), (), retrieved=True)
-            step = _instead_of(step, judgement.note, rewritten, "rewrite", rewrite)
+            step = instead_of(step, judgement.note, rewritten, "rewrite", rewrite)
             if not step.sentence or step.memo["concludes"]:
-                return self._conclude(step, gatherer)
+                return self._conclude(step, finder)
             judgement = self._critic.check(step.sentence.text, _passages(evidence), self._said())
         if step.sentence and (repair := self._repair(step.sentence.text, judgement)):
-            step = _instead_of(step, judgement.note, self._dictated(repair[0]), "repair")
+            step = instead_of(step, judgement.note, self._dictated(repair[0]), "repair")
             judgement = repair[1]
         if step.sentence and judgement.citations:
-            alone = len(subjects(self.job.topic, self._evidence)) < LEAST_HOPS
-            gatherer.follow_names(step.sentence.text, only_cued=not alone)
+            finder.follow_names(step.sentence.text, only_cued=len(self._subjects) >= LEAST_HOPS)
+        if not judgement.passes and self.settings.unsupported == "withhold":
+            return withheld(step, judgement.note)
         # The model may end its reply after a sentence that was started for it, with subjects still to come.
-        return _judged(replace(step, last=step.last and not self._subject()), judgement)
+        return judged(replace(step, last=step.last and not self._subject()), judgement)
 
     def _repair(self, sentence: str, judgement: Judgement) -> tuple[str, Judgement] | None:
-        """A hop must be a fact from a source: the steps after it are built on it."""
+        """A hop must be a fact from its subject's own source: the steps after it are built on it."""
         repair = self._critic.repair(sentence, judgement, self._said())
         subject = self._subject()
-        if repair or not subject or judgement.verdict in ("supported", "unchecked"):
+        if not subject or judgement.verdict in ("supported", "unchecked"):
             return repair
-        own = [(passage, texts) for passage, texts in self._evidence if passage.title == subject]
-        return self._critic.unsaid(self.job.topic, own, self._said())
+        if repair and all(citation.passage.title == subject for citation in repair[1].citations):
+            return repair
+        return self._critic.unsaid(self.job.topic, _on([subject], self._evidence), self._said()) or repair
 
-    def _conclude(self, step: Step, gatherer: Gatherer) -> Step:
+    def _conclude(self, step: Step, finder: HopFinder) -> Step:
         if not step.sentence:
             return step
-        question, evidence = self.job.topic, self._evidence + gatherer.found.evidence
+        question, evidence = self.job.topic, self._evidence + finder.found.evidence
         answer = conclusions.answer_in(step.sentence.text)
         named = list(titles_in(question, _passages(evidence)))
         choices = conclusions.options(question, named)
-        if conclusions.asks_yes_or_no(question):
+        hops = [step.sentence.text for step in self.steps if step.memo["subject"] and step.sentence]
+        is_stated = True
+        if (
+            conclusions.asks_yes_or_no(question)
+            and hops[1:]
+            and conclusions.share_a_place(question, *hops[-2:])
+        ):
+            right: str | None = "yes"
+            reason = "The sources name the same place for both."
+        elif conclusions.asks_yes_or_no(question):
             right, reason = self._yes_or_no(answer, evidence), "The question asks for yes or no."
         elif by_date := self._by_date(choices, evidence):
             right, reason = by_date, "The sources' dates point to the other choice."
@@ -156,37 +194,39 @@ class Reasoned(Continuation):
             is_echo = any(locate(answer, subject.text) for subject in named) and " or " not in question
             about = " ".join(p.text for p in shown(evidence) if words(bare_title(p.title)) == words(answer))
             fits = conclusions.is_of_kind(answer, question, about) and not is_echo
-            right = answer if fits and _stands_in(answer, evidence) else None
-            reason = "No source gives this answer."
+            is_stated = _stands_in(answer, " ".join(self._said()))
+            is_backed = fits and _stands_in(answer, " ".join(f"{p.title} {p.text}" for p, _ in evidence))
+            right = conclusions.in_full(answer, question, self._said()) if is_backed else None
+            reason = "The source is more exact." if is_backed else "No source gives this answer."
         if right is None:
             return self._go_on(step, reason, evidence)
         if words(right) != words(answer):
             opening = "" if self.lead() else f"{self.job.prompts.conclusion} "
-            step = _instead_of(step, reason, self._dictated(f"{opening}{right}."), "repair")
-        return _judged(step, self._critic.conclusion(self.sentences))
+            step = instead_of(step, reason, self._dictated(f"{opening}{right}."), "repair")
+        return judged(step, self._critic.conclusion(self.sentences, is_stated=is_stated))
 
     def _by_date(self, choices: Sequence[str], evidence: Evidence) -> str | None:
         """From the sentences that passed their check, else from each subject's opening sentence."""
         checked = [sentence.text for sentence in self.sentences if sentence.verdict == "supported"]
-        titles = subjects(self.job.topic, evidence)
         openings = {p.title: f"{bare_title(p.title)}: {texts[0]}" for p, texts in reversed(evidence)}
         found = (
             conclusions.option_by_date(self.job.topic, choices, sentences)
-            for sentences in (checked, [openings[title] for title in titles])
+            for sentences in (checked, [openings[title] for title in self._subjects if title in openings])
         )
         return next(filter(None, found), None)
 
     def _go_on(self, step: Step, reason: str, evidence: Evidence) -> Step:
         """Once only: in place of a baseless answer, state more evidence and let the model try again."""
         tried = any(earlier.memo.get("went_on") for earlier in self.steps)
+        furthest = _on(self._subjects[-1:], evidence) or evidence
         if (
             tried
             or self.lead()
-            or not (unsaid := self._critic.unsaid(self.job.topic, evidence, self._said()))
+            or not (unsaid := self._critic.unsaid(self.job.topic, furthest, self._said()))
         ):
-            return _judged(step, Judgement("unsupported", note=reason))
-        step = _instead_of(step, reason, self._dictated(unsaid[0]), "repair")
-        return _judged(replace(step, memo={**step.memo, "went_on": True}), unsaid[1])
+            return judged(step, Judgement("unsupported", note=reason))
+        step = instead_of(step, reason, self._dictated(unsaid[0]), "repair")
+        return judged(replace(step, memo={**step.memo, "went_on": True}), unsaid[1])
 
     def _yes_or_no(self, answer: str, evidence: Evidence) -> str | None:
         """If the model said neither, the one that it finds likelier."""
@@ -206,30 +246,13 @@ class Reasoned(Continuation):
         return [sentence.text for sentence in self.sentences]
 
 
-def _instead_of(old: Step, objection: str, new: Step, origin: str, written: Generation | None = None) -> Step:
-    """`new`, with the record of what it replaces."""
-    *earlier, last = old.candidates or (Candidate(old.sentence.text if old.sentence else ""),)
-    text = new.sentence.text if new.sentence else plain_sentence(new.memo["text"])
-    turned_down = replace(last, verdict="unsupported", objection=objection)
-    candidate = Candidate(text, origin, written.tokens if written else ())
-    return replace(new, candidates=(*earlier, turned_down, candidate))
-
-
-def _judged(step: Step, judgement: Judgement) -> Step:
-    if not step.sentence:
-        return step
-    citations = () if judgement.verdict == "unsupported" else judgement.citations
-    quoted = is_quotation(step.sentence.text, citations)
-    sentence = replace(
-        step.sentence, verdict=judgement.verdict, citations=citations, quoted=quoted, note=judgement.note
-    )
-    return replace(step, sentence=sentence)
+def _on(titles: Sequence[str], evidence: Evidence) -> Evidence:
+    return [(passage, texts) for passage, texts in evidence if passage.title in titles]
 
 
 def _passages(evidence: Evidence) -> list[Passage]:
     return distinct([passage for passage, _ in evidence])
 
 
-def _stands_in(answer: str, evidence: Sequence[tuple[Passage, Sequence[str]]]) -> bool:
-    text = " ".join(f"{passage.title} {passage.text}" for passage, _ in evidence)
+def _stands_in(answer: str, text: str) -> bool:
     return bool(locate(answer, text)) or (coverage(answer, text) >= 0.5 and not missing_numbers(answer, text))

@@ -9,6 +9,10 @@ from flare.text.facts import MONTHS, months, numbers
 from flare.writing.reasoning.mentions import Mention, bare_title, locate, names_in
 
 _POLAR = re.compile(r"(is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b", re.I)
+_ASKS = re.compile(r"\b(who|whom|whose|what|which|when|where|why|how)\b", re.I)
+_COMPARES = re.compile(r"\b(or|both|same|share[ds]?|in common|than|either)\b", re.I)
+_SAME_PLACE = re.compile(r"\bsame (country|nationality|continent)\b", re.I)
+_WANTS_DATE = re.compile(r"when\b|.*\b(date|birthday)\b", re.I)
 _WANTS_NUMBER = re.compile(r"when|how many|(in )?(what|which) (is the )?(year|date)", re.I)
 _WANTS_PLACE = re.compile(
     r"where|(in )?(what|which) (is the |was the )?(place|city|country|nationality)", re.I
@@ -19,6 +23,9 @@ _LATER = re.compile(r"\b(last|later|latest|younger|youngest|newer|newest|recent|
 _ENDING = re.compile(r"\b(die|died|death|end|ended|closed?)\b")
 _LIFE = re.compile(r"\b(born|birth|die|died|death|older|oldest|younger|youngest)\b")
 _SPAN = re.compile(r"\([^()]*?\b(\d{4})\b[^()]*?[–-][^()]*?\b(\d{4})\b[^()]*\)")
+_BORN = re.compile(r"\(\s*born\b[^()]*?\b(\d{4})\b")
+_MONTH = "|".join(MONTHS)
+_DAY = re.compile(rf"(?:\d\d? (?:{_MONTH})|(?:{_MONTH}) \d\d?),? \d{{3,4}}")
 _ANSWER = re.compile(r"\banswer is\b[:\s]*", re.I)
 _COMPARISON = re.compile(
     r"(\d[\d,.]*) is (?:(earlier than|before|less than|smaller than|fewer than)"
@@ -59,7 +66,28 @@ def options(question: str, subjects: Sequence[Mention]) -> list[str]:
 
 
 def asks_yes_or_no(question: str) -> bool:
-    return bool(_POLAR.match(question)) and not re.search(r"\bor\b", question)
+    """Also after an opening phrase, as in "In winter, is it cold?"."""
+    _, comma, rest = question.partition(", ")
+    is_polar = _POLAR.match(question) or (comma and _POLAR.match(rest) and not _ASKS.search(question))
+    return bool(is_polar) and not re.search(r"\bor\b", question)
+
+
+def compares(question: str) -> bool:
+    return bool(_COMPARES.search(question)) or (asks_yes_or_no(question) and " and " in question)
+
+
+def share_a_place(question: str, one: str, other: str) -> bool:
+    """Asked whether two things are of one country, whether the sentences on them end on the same name."""
+    if not _SAME_PLACE.search(question):
+        return False
+    own, theirs = ([name.text for name in names_in(sentence)][1:][-1:] for sentence in (one, other))
+    return bool(own) and own == theirs and not locate(own[0], question)
+
+
+def in_full(answer: str, question: str, reasoning: Sequence[str]) -> str:
+    """Asked for a date, a model often gives only the year of the one that it has just stated."""
+    days = [day for day in _DAY.findall(" ".join(reasoning[-1:])) if day.endswith(f" {answer}")]
+    return days[0] if len(days) == 1 and _WANTS_DATE.match(question) else answer
 
 
 def is_of_kind(answer: str, question: str, about: str) -> bool:
@@ -85,7 +113,8 @@ def option_by_date(question: str, choices: Sequence[str], reasoning: Sequence[st
     if earlier == later or len(choices) != 2:
         return None
     one, other = (_date(choice, choices, reasoning, asked) for choice in choices)
-    if not one or not other or one.own != other.own:
+    # A date in a life is a person's, whoever else the sentence names.
+    if not one or not other or (one.own != other.own and not _LIFE.search(asked)):
         return None
     if one.year == other.year and (one.month == other.month or not (one.month and other.month)):
         return None
@@ -101,6 +130,8 @@ def _date(choice: str, choices: Sequence[str], reasoning: Sequence[str], asked: 
         same_event = bool(_ENDING.search(text)) == ending and (_LIFE.search(text) or not _LIFE.search(asked))
         if span := _SPAN.search(text):
             return Dated(float(span[2] if ending else span[1]), 0, own)
+        if (born := _BORN.search(text)) and len(years) > 1 and not ending:
+            return Dated(float(born[1]), 0, own)
         if len(years) == 1 and same_event:
             month = MONTHS.index(min(named)) + 1 if len(named := months(text)) == 1 else 0
             return Dated(years[0], month, own)

@@ -1,5 +1,6 @@
 """Checks one step of reasoning, against the sources or against the steps before it."""
 
+import re
 from collections.abc import Sequence
 
 from flare.records import Citation, Passage, Sentence, Strip, Verdict
@@ -8,12 +9,16 @@ from flare.text.references import points_back
 from flare.text.words import count_words, coverage, words
 from flare.writing.critic import ENTAILED, Critic, Judgement
 from flare.writing.reasoning.conclusions import true_comparison
-from flare.writing.reasoning.evidence import Evidence, subjects
+from flare.writing.reasoning.evidence import Evidence
 from flare.writing.strips import cut, in_context
 from flare.writing.tools import Tools
 
 LONGEST_REPAIR = 60
 
+# Entailment models take any relative for any other, and these are two steps away.
+_DISTANT_KIN = re.compile(
+    r"\b(?:grand(?:father|mother|parent|son|daughter|child)|uncle|aunt|nephew|niece|cousin)|-in-law"
+)
 _FOLLOWS = Judgement("inferred", 1.0, note="It follows from the sentences before it.")
 
 
@@ -31,6 +36,13 @@ class StepCritic:
                 else Judgement("unsupported", note="The numbers say otherwise.")
             )
         judgement = self._critic.check(sentence, passages, said)
+        cited = " ".join(excerpt for citation in judgement.citations for excerpt in citation.excerpts)
+        if (
+            judgement.verdict == "supported"
+            and _DISTANT_KIN.search(sentence)
+            and not _DISTANT_KIN.search(cited)
+        ):
+            return Judgement("unsupported", 0.0, judgement.citations, "The source names another relation.")
         if (
             judgement.passes
             or not said
@@ -56,16 +68,15 @@ class StepCritic:
         return _first_unsaid(cited[:1], said)
 
     def unsaid(self, question: str, evidence: Evidence, said: Sequence[str]) -> tuple[str, Judgement] | None:
-        """Of the evidence on the furthest hop, the sentence that best answers the question."""
-        furthest = subjects(question, evidence)[-1:] or [passage.title for passage, _ in evidence]
-        pairs = [(p, s) for p, texts in evidence if p.title in furthest for s in cut(p) if s.text in texts]
+        """The sentence of the evidence that best answers the question."""
+        pairs = [(p, s) for p, texts in evidence for s in cut(p) if s.text in texts]
         scores = self._tools.relevance(
             question, [in_context(passage, strip.text) for passage, strip in pairs]
         )
         ranked = sorted(zip(scores, pairs, strict=True), key=lambda scored: -scored[0])
         return _first_unsaid([pair for _, pair in ranked], said)
 
-    def conclusion(self, reasoning: Sequence[Sentence]) -> Judgement:
+    def conclusion(self, reasoning: Sequence[Sentence], *, is_stated: bool) -> Judgement:
         """An answer is as good as the steps that lead to it."""
         citations = tuple(
             dict.fromkeys(citation for sentence in reasoning for citation in sentence.citations)
@@ -75,6 +86,8 @@ class StepCritic:
             return Judgement("unsupported", note="No supported sentence leads to this answer.")
         if verdicts & {"unsupported", "partial"}:
             return Judgement("partial", 0.0, citations, "A step on the way to this answer is not supported.")
+        if not is_stated:
+            return Judgement("partial", 0.0, citations, "The sentences before it do not give this answer.")
         verdict: Verdict = "unchecked" if "unchecked" in verdicts else "inferred"
         return Judgement(
             verdict, 1.0, citations, "It is the model's conclusion from the sentences before it."
