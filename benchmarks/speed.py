@@ -1,8 +1,9 @@
 """What checking costs: ratios measured within one run, as medians over topics.
 
-    python benchmarks/speed.py DIR [--server URL] [--model ID] [--topics N] [--words N] [--parts PART...]
+    python benchmarks/speed.py DIR [--server URL]... [--model ID] [--topics N] [--words N] [--parts PART...]
 
-DIR holds corpus.jsonl.gz and topics.txt. Each figure is printed as soon as it is known.
+DIR holds corpus.jsonl.gz and topics.txt. Servers run the same model, each with an empty cache.
+Each figure is printed as soon as it is known.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from statistics import median
 
@@ -142,10 +144,10 @@ def show(name: str, value: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--server")
+    parser.add_argument("--server", action="append", default=[])
     parser.add_argument("--model")
     parser.add_argument("--topics", type=int, default=3)
-    parser.add_argument("--words", type=int, default=250)
+    parser.add_argument("--words", type=int, default=Settings().words)
     parser.add_argument("--requests", type=int, default=8, help="How many the engines replay.")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     given = parser.parse_args()
@@ -155,15 +157,13 @@ def main() -> None:
 
     if "startup" in given.parts:
         compare_startup()
-    embedded = served = None
-    if "embedded" in given.parts:
-        embedded = compare_methods(topics, settings, warmed(settings, spare), "embedded")
-    if "server" in given.parts and given.server:
-        remote = replace(settings, server=(given.server,))
-        served = compare_methods(topics, remote, warmed(remote, spare), "server")
-    if embedded and served:
-        pairs = zip(embedded, served, strict=True)
-        show("embedded time against the server's", median(e.per_word / s.per_word for e, s in pairs))
+    engines = {"embedded": settings} if "embedded" in given.parts else {}
+    if "server" in given.parts:
+        engines |= {url: replace(settings, server=(url,)) for url in given.server}
+    costs = {name: compare_methods(topics, own, warmed(own, spare), name) for name, own in engines.items()}
+    for one, other in combinations(costs, 2):
+        pairs = zip(costs[one], costs[other], strict=True)
+        show(f"verified's time, {one} against {other}", median(a.per_word / b.per_word for a, b in pairs))
     if "long" in given.parts:
         compare_lengths(topics[-1], settings)
     if "engine" in given.parts:

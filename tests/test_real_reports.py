@@ -9,10 +9,15 @@ import pytest
 
 import flare
 from flare.grading.model_judge import ModelJudge
+from flare.models.hub import fetch_model
 from flare.models.loading import load_model
+from flare.models.tokenizer import Tokenizer
 from flare.settings import Settings
 from flare.text.facts import missing_numbers
 from flare.wiring.parts import load_checker
+from flare.writing.brief import read_brief
+from flare.writing.composer import Composer
+from flare.writing.job import Job
 
 pytestmark = [pytest.mark.real, pytest.mark.usefixtures("shared_home")]
 
@@ -101,3 +106,11 @@ def test_the_writer_can_judge(engine):
     settings = Settings(model=engine.get("model"), server=tuple(filter(None, [engine.get("server")])))
     (answer,) = ModelJudge(load_model(settings)).judge([("The mill is red.", "The mill is red.")])
     assert 0 < answer.entails + answer.contradicts <= 1
+
+
+def test_the_head_of_every_draft_ends_just_past_a_cache_block():
+    tokenizer = Tokenizer(fetch_model(SMALL_MODEL))
+    composer = Composer(Job("Orley", Settings()), read_brief("Orley", ""))
+    one, other = (tokenizer.prompt(composer.restate(note, "")) for note in ("Ann came.", "Bob went."))
+    head = next(place for place, token in enumerate(one) if token != other[place])
+    assert head % 128 < 8

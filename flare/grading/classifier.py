@@ -2,10 +2,9 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
 
 from flare.errors import InputError
 
@@ -19,8 +18,7 @@ MOST_PADDING = 1.25
 
 
 class PairClassifier:
-    def __init__(self, folder: Path, device: str, prepare: Callable[[Any], Any] | None = None) -> None:
-        """`prepare` may change the loaded network, to quantise it."""
+    def __init__(self, folder: Path, device: str) -> None:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -40,8 +38,6 @@ class PairClassifier:
             ) from error
         self.labels = [label.lower() for _, label in sorted(network.config.id2label.items())]
         self._network = network.eval().to(device)
-        if prepare:
-            prepare(self._network)
         cache_position_projections(self._network)
         self._device = device
         self._batch_tokens = 2048 if device == "cpu" else 32_768

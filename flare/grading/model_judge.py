@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 from flare.errors import ModelError
+from flare.grading.classifier import CACHED_PAIRS
 from flare.protocols import Entailment, Model
 from flare.records import Message, Request
 
@@ -23,13 +25,14 @@ _ANSWERS = ("true", "false", "unknown")
 class ModelJudge:
     def __init__(self, model: Model) -> None:
         self._model = model
+        self._cached = lru_cache(CACHED_PAIRS)(self._judge_one)
 
     def covers(self, language: str) -> bool:
         return True
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
         with ThreadPoolExecutor(8) as pool:
-            return list(pool.map(self._judge_one, pairs))
+            return list(pool.map(self._cached, pairs))
 
     def _judge_one(self, pair: tuple[str, str]) -> Entailment:
         messages = []

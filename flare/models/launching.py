@@ -16,6 +16,8 @@ from flare.models.loading import default_model
 from flare.settings import Settings
 
 _NGRAMS = {"method": "ngram", "num_speculative_tokens": 4, "prompt_lookup_min": 2, "prompt_lookup_max": 5}
+# (From, to, tokens). A CPU is already busy with a larger batch, so wrong guesses only slow it.
+_CPU_GUESSES = {"num_speculative_tokens_per_batch_size": [(1, 6, 4), (7, 7, 0)]}
 _SHORT_FLAGS = {"-sc": "--speculative-config"}
 _CLUSTER_FLAGS = {
     "--nnodes",
@@ -72,7 +74,7 @@ def plan_launch(settings: Settings, host: str, port: int, further: Sequence[str]
         "--enable-prompt-tokens-details": "",
     }
     if settings.speculate:
-        flags["--speculative-config"] = json.dumps(_NGRAMS)
+        flags["--speculative-config"] = json.dumps(_NGRAMS | _CPU_GUESSES if on_cpu else _NGRAMS)
     if settings.ranks > 1:
         flags["--data-parallel-size"] = str(settings.ranks)
     environment = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
@@ -82,6 +84,8 @@ def plan_launch(settings: Settings, host: str, port: int, further: Sequence[str]
         if not cpu_has_bfloat16():
             flags["--dtype"] = "float32"
         environment["VLLM_CPU_KVCACHE_SPACE"] = str(max(1, min(4, int(memory_gb("cpu") / 4))))
+        # Otherwise the n-gram search, which shares OpenMP with the model, leaves it a single thread.
+        environment["NUMBA_THREADING_LAYER"] = "workqueue"
         if cpu_threads() <= 4:
             environment["VLLM_CPU_NUM_OF_RESERVED_CPU"] = "0"
     elif settings.device and ":" in settings.device:

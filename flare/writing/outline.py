@@ -51,9 +51,10 @@ class Planner:
         budget = round(settings.words * SOURCE_WORDS_PER_WORD)
 
         opening = self._opening(selector, budget, fits)
-        left = budget - sum(point_words(point) for point in opening)
+        opening_words = sum(map(point_words, opening))
+        left = budget - opening_words
         groups = self._users_sections(selector, left, fits) if fits else self._own_sections(selector, left)
-        planned = [("", opening, sum(map(point_words, opening)))]
+        planned = [("", opening, opening_words)]
         for heading, paragraphs in groups:
             words = sum(paragraph.words for paragraph in paragraphs)
             last = replace(paragraphs[-1], strips=paragraphs[-1].strips + selector.spare(paragraphs[-1]))

@@ -51,6 +51,7 @@ class Prompts:
     )
     restate: str = "Source: {note}\nParaphrase:"
     # None opens with a participle: small models imitate that, and then invent an ending.
+    # With the default models' tokens they end just past a multiple of 128: vLLM caches only whole blocks.
     restate_examples: Examples = (
         (
             "Source: The Forth Bridge was opened in 1890 and it carries a total of two railway tracks across "
@@ -66,6 +67,10 @@ class Prompts:
             "Source: Penicillin was discovered in 1928 by Alexander Fleming, who at the time was working at "
             "St Mary's Hospital in London.\nParaphrase:",
             "Alexander Fleming discovered penicillin in 1928 while at London's St Mary's Hospital.",
+        ),
+        (
+            "Source: The opera Aida was written by Verdi for Cairo.\nParaphrase:",
+            "Verdi composed the opera Aida for Cairo.",
         ),
         (
             "Source: The firm has been the largest employer in Leeds since 1974.\nParaphrase:",

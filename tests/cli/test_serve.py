@@ -46,6 +46,7 @@ def test_it_becomes_vllm_on_loopback_and_passes_flags_through(vllm, run_flare, m
     assert arguments.count("--max-model-len") == 1
     assert {"--enable-prompt-tokens-details", "raw_logprobs", "--speculative-config"} <= set(arguments)
     assert (variables["VLLM_API_KEY"], variables["VLLM_NO_USAGE_STATS"]) == ("made-up-key", "1")
+    assert variables["NUMBA_THREADING_LAYER"] == "workqueue"
     assert "made-up-key" not in done.stderr + " ".join(arguments)
 
 

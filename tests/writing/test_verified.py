@@ -11,6 +11,7 @@ from flare.writing.brief import read_brief
 from flare.writing.calibration import assess, calibrated_threshold
 from flare.writing.job import Job
 from flare.writing.loop import run
+from flare.writing.tools import Tools
 from tests.fakes import ListRetriever, parts_with, passage, tokens_of
 
 TOWN = passage(
@@ -284,3 +285,21 @@ def test_instructions_are_read_for_focus_and_language():
     brief = read_brief("x", "Focus on the economy and write in French.")
     assert (brief.focus, brief.language) == ("economy", "fr")
     assert read_brief("x", "For experts in French history.").language == ""
+
+
+def test_with_a_server_drafts_and_then_repairs_go_out_together_and_none_twice(monkeypatch):
+    batches = []
+    generate_all = Tools.generate_all
+    monkeypatch.setattr(
+        Tools,
+        "generate_all",
+        lambda tools, requests: batches.append(requests) or generate_all(tools, requests),
+    )
+    mistakes = {"1840": "1841", "1902": "1903"}
+    served, alone = Rewriter(mistakes), Rewriter(mistakes)
+    report = write(served, server=("http://127.0.0.1:1",))
+    drafts, repairs = filter(None, batches)
+    assert len(drafts) == len(report.sentences)
+    assert ["Close paraphrase" in request.messages[-1].content for request in repairs] == [True, True]
+    assert report.sections == write(alone).sections
+    assert len(served.requests) == len(alone.requests)

@@ -11,24 +11,23 @@ from flare.records import (
     Passage,
     Plan,
     Point,
-    Request,
     Search,
     Sentence,
     Step,
-    Strip,
 )
 from flare.text.language import detect_language
 from flare.text.words import coverage, is_content_word
-from flare.writing.branches import away_from_copy, back_to_note
+from flare.writing.attempts import Assignment
 from flare.writing.brief import read_brief, unchecked_warning
 from flare.writing.calibration import assess, calibrated_threshold
-from flare.writing.composer import Composer, note_of, with_prefix
+from flare.writing.composer import Composer, with_prefix
 from flare.writing.conflicts import conflict_sentence
 from flare.writing.critic import Critic
 from flare.writing.cursor import Cursor
 from flare.writing.editor import Attempt, Editor
 from flare.writing.grades import RELEVANT, Grader, relevant_passages
 from flare.writing.job import Job
+from flare.writing.lookahead import Lookahead
 from flare.writing.method import Draft, Method
 from flare.writing.outline import Planner
 from flare.writing.prose import plain_sentence
@@ -39,8 +38,8 @@ from flare.writing.trigger import lowest, word_spans
 
 SHORT_OF_TARGET = 0.85
 NO_DIRECT_ANSWER = "No direct answer passed the check, so the report gives the closest facts."
-# Drafts asked for at once when a server can batch them.
-DRAFTS_AHEAD = 8
+# Sentences worked on at once when a server can batch them.
+SENTENCES_AHEAD = 16
 
 
 class Verified(Method):
@@ -56,7 +55,7 @@ class Verified(Method):
         self._written: list[str] = []
         self._confidences: list[float] = []
         self._unanswered = False
-        self._ahead: dict[tuple[object, ...], Generation] = {}
+        self._lookahead = Lookahead(tools)
 
     def plan(self) -> Plan:
         plan = Planner(self.job, self._brief, self.tools, self._grader).plan()
@@ -103,18 +102,14 @@ class Verified(Method):
         point = self._cursor.current()
         if point.role == "conflict":
             return Draft(Generation(()))
-        request = self._request(point, self._cursor.keeps_pronoun)
-        if _key(request) not in self._ahead:
-            requests = [request]
-            if self.settings.server:
-                upcoming = self._cursor.upcoming(DRAFTS_AHEAD - 1)
-                requests += [self._request(*ahead) for ahead in upcoming if ahead[0].role != "conflict"]
-            requests = [request for request in requests if _key(request) not in self._ahead]
-            self._ahead.update(zip(map(_key, requests), self.tools.generate_all(requests), strict=True))
+        assignment = self._assignment(point, self._cursor.keeps_pronoun)
+        if self.settings.server and not self._lookahead.has(assignment.request):
+            self._rehearse()
+        reply = with_prefix(assignment.request, self._lookahead.reply(assignment.request))
         threshold = self.settings.threshold
         if threshold is None:
             threshold = calibrated_threshold(self._confidences)
-        return assess(with_prefix(request, self._ahead.pop(_key(request))), self._note(point), threshold)
+        return assess(reply, assignment.note, threshold)
 
     def search(self, draft: Draft) -> tuple[Search, ...]:
         if not draft.doubts:
@@ -153,43 +148,34 @@ class Verified(Method):
         )
         return replace(step, outcome="committed", sentence=sentence, candidates=tuple(candidates))
 
+    def _rehearse(self) -> None:
+        """Drafts, checks and repairs this sentence and the next ones, as if each read like its source."""
+        before, works = list(self._written), []
+        upcoming = self._cursor.upcoming(SENTENCES_AHEAD - 1)
+        for point, keeps_pronoun in [(self._cursor.current(), self._cursor.keeps_pronoun), *upcoming]:
+            if point.role != "conflict":
+                assignment = self._assignment(point, keeps_pronoun)
+                if not self._lookahead.has(assignment.request):
+                    works.append(assignment.rehearsal(self._editor, tuple(before)))
+                before.append(assignment.note)
+        self._lookahead.rehearse(works)
+
     def _attempts(self, point: Point, draft: Generation, searches: tuple[Search, ...]) -> list[Attempt]:
-        """The draft; if it fails, a repair; if it is a copy, another wording; last, a quotation."""
-        note, own = self._note(point), [self._passages[strip.passage_id] for strip in point.strips]
-        language = self._composer.language_for(note, own[0].text)
-        restates = point.role == "fact" and not language
+        """The model's own; last, a quotation."""
+        assignment = self._assignment(point, self._cursor.keeps_pronoun)
         # A doubtful word may be right, and backed by a passage that the search has just found.
         found = [p for p in relevant_passages(searches, RELEVANT) if coverage(draft.text, p.text) >= 0.5]
-        passages = distinct(own + found)
-        facts = _facts(point)
-
-        def reviewed(reply: Generation, origin: str) -> Attempt:
-            return self._editor.review(reply, origin, note, passages, self._written, restates=restates)
-
-        request, reply = self._request(point, self._cursor.keeps_pronoun), draft
-        attempts = [reviewed(reply, "draft")]
-        if not attempts[0].is_fit and not attempts[0].is_true_copy and not language:
-            if restates and (start := back_to_note(draft, note)):
-                reply = self._go_on(request, start, note)
-            else:
-                request = self._composer.restate(note if restates else note_of(facts), "", closely=True)
-                reply = with_prefix(request, self.tools.generate(request))
-            attempts.append(reviewed(reply, "repair"))
-        if attempts[-1].is_true_copy and restates and (start := away_from_copy(reply)):
-            reworded = reviewed(self._go_on(request, start, reply.text), "rewrite")
-            attempts.append(self._editor.if_equivalent(reworded, attempts[-1]))
-
-        translates = bool(language and self._brief.language)
+        passages = distinct([*assignment.sources, *found])
+        attempts = self._lookahead.finish(assignment.attempts(draft, self._editor, passages, self._written))
+        translates = bool(assignment.language and self._brief.language)
         if any(attempt.is_fit for attempt in attempts) or translates:
             return attempts
         copied = any(attempt.is_true_copy for attempt in attempts)
         if copied or (self._cursor.is_needed and self.settings.unsupported == "withhold"):
-            attempts.append(self._editor.quotation(facts, own[0], self._cursor.keeps_pronoun))
+            attempts.append(
+                self._editor.quotation(assignment.facts, assignment.sources[0], self._cursor.keeps_pronoun)
+            )
         return attempts
-
-    def _go_on(self, request: Request, start: Generation, hint: str) -> Generation:
-        rest = self.tools.generate(replace(request, prefix=start.text, hint=hint))
-        return replace(rest, tokens=start.tokens + rest.tokens)
 
     def _choose(self, attempts: list[Attempt]) -> Attempt | None:
         eligible = [attempt for attempt in attempts if attempt.is_fit]
@@ -197,17 +183,9 @@ class Verified(Method):
             eligible = [attempt for attempt in attempts if not attempt.judgement.passes]
         return max(eligible, key=lambda attempt: attempt.candidate.scores["total"], default=None)
 
-    def _note(self, point: Point) -> str:
-        return note_of(point.strips, follows_source=self._cursor.keeps_pronoun)
-
-    def _request(self, point: Point, keeps_pronoun: bool) -> Request:
-        note = note_of(point.strips, follows_source=keeps_pronoun)
-        language = self._composer.language_for(note, self._passages[point.strips[0].passage_id].text)
-        return (
-            self._composer.answer(note, language)
-            if point.role == "answer"
-            else self._composer.restate(note, language)
-        )
+    def _assignment(self, point: Point, keeps_pronoun: bool) -> Assignment:
+        sources = distinct([self._passages[strip.passage_id] for strip in point.strips])
+        return Assignment(point, sources, self._composer, keeps_pronoun=keeps_pronoun)
 
     def _translated(self, heading: str) -> str:
         if not heading:
@@ -215,23 +193,6 @@ class Verified(Method):
         request = replace(self._composer.translate(heading, self._brief.language), max_tokens=24)
         reply = plain_sentence(self.tools.generate(request).text).strip('".:')
         return reply if reply and len(reply) <= 2 * len(heading) + 10 else heading
-
-
-def _facts(point: Point) -> tuple[Strip, ...]:
-    """What to state when the draft fails. For an answer, its best strip, with any that it leans on."""
-    if point.role == "fact":
-        return point.strips
-    first, *rest = point.strips
-    leans = (
-        rest
-        and rest[0].dependent
-        and (rest[0].passage_id, rest[0].index) == (first.passage_id, first.index + 1)
-    )
-    return point.strips[:2] if leans else (first,)
-
-
-def _key(request: Request) -> tuple[object, ...]:
-    return request.messages, request.prefix
 
 
 def _confidence(candidate: Candidate, draft: Draft) -> float | None:
