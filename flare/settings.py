@@ -33,6 +33,10 @@ Weight = Annotated[float, Meta(ge=0, le=100)]
 
 # Variables that are not settings. Keys stay out of Settings so that they cannot reach a trace.
 OTHER_VARIABLES = ("FLARE_API_KEY", "FLARE_BRAVE_KEY", "FLARE_HOME", "FLARE_TEST_")
+# These say where and how fast, not what is written, so a run may resume under other values.
+PLUMBING = frozenset(
+    ("server", "vision_server", "brave_url", "ranks", "concurrency", "timeout", "retries", "device", "speculate")
+)
 
 
 @dataclass(frozen=True)

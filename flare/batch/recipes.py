@@ -6,17 +6,12 @@ from dataclasses import fields
 from typing import Any
 
 from flare.records import Header
-from flare.settings import Settings
+from flare.settings import PLUMBING, Settings
 from flare.writing.job import Job
 
 Recipe = dict[str, Any]
 
-# These say where and how fast, not what is written.
-_PLUMBING = {
-    *("server", "vision_server", "brave_url", "ranks", "concurrency"),
-    *("timeout", "retries", "device", "speculate"),
-}
-_SHAPING = [field.name for field in fields(Settings) if field.name not in _PLUMBING]
+_SHAPING = [field.name for field in fields(Settings) if field.name not in PLUMBING]
 CORPUS_CONTENTS = "corpus_hash"
 _LONGEST_SHOWN = 60
 

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from flare.evaluation.folder import digest
-from flare.settings import Settings
+from flare.settings import PLUMBING, Settings
 from flare.writing.prompts import Prompts
 
 CHECKING_METHODS = ("verified", "self-rag", "crag")
 THRESHOLD_METHODS = ("flare", "verified", "self-rag")
 
-_ONLY_SPEED = ("server", "device", "timeout", "retries", "speculate", "ranks", "concurrency")
 _TRIGGER = ("threshold", "mask_threshold", "query", "keep_first_search")
 _CRITIQUE = (
     "checker",
@@ -29,7 +28,7 @@ _CRITIQUE = (
 
 def conditions(settings: Settings, prompts: Prompts, model: str, corpus: str) -> dict[str, Any]:
     """Values that are flare's defaults are left out: its version stands for them."""
-    ignored = {*_ONLY_SPEED, "corpus", "model"}
+    ignored = {*PLUMBING, "corpus", "model"}
     if settings.method not in CHECKING_METHODS:
         ignored.update(_CRITIQUE, () if settings.method == "flare" else _TRIGGER)
     chosen = _changed(settings.without_secrets(), Settings())

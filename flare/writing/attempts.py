@@ -8,6 +8,7 @@ from flare.writing.branches import away_from_copy, back_to_note
 from flare.writing.composer import Composer, note_of, with_prefix
 from flare.writing.editor import Attempt, Editor
 from flare.writing.lookahead import Asking
+from flare.writing.strips import in_context
 
 
 class Assignment:
@@ -18,6 +19,9 @@ class Assignment:
     ) -> None:
         self.sources = sources
         self.note = note_of(point.strips, follows_source=keeps_pronoun)
+        if point.role == "answer" and point.strips[0].dependent and not point.strips[0].index:
+            # A passage cut from the middle of a document may call its subject only "he".
+            self.note = in_context(sources[0], self.note)
         self.language = composer.language_for(self.note, sources[0].text)
         self.request = (composer.answer if point.role == "answer" else composer.restate)(
             self.note, self.language

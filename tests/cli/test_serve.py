@@ -19,7 +19,8 @@ def vllm(tmp_path, monkeypatch):
     program.parent.mkdir()
     program.write_text(
         f"#!{sys.executable}\nimport json, os, sys\n"
-        "print(json.dumps([sys.argv[1:], {k: v for k, v in os.environ.items() if k.startswith('VLLM')}]))\n"
+        "own = {k: v for k, v in os.environ.items() if k.startswith(('VLLM', 'NUMBA'))}\n"
+        "print(json.dumps([sys.argv[1:], own]))\n"
         "sys.exit(7)\n"
     )
     program.chmod(0o755)

@@ -303,3 +303,9 @@ def test_with_a_server_drafts_and_then_repairs_go_out_together_and_none_twice(mo
     assert ["Close paraphrase" in request.messages[-1].content for request in repairs] == [True, True]
     assert report.sections == write(alone).sections
     assert len(served.requests) == len(alone.requests)
+
+
+def test_an_answer_is_told_who_a_passage_that_opens_with_he_is_about():
+    model = Rewriter()
+    write(model, passage("pike", "He built the Orley mill.", "Jonas Pike"), topic="Who built the Orley mill?")
+    assert "Jonas Pike: He built" in model.requests[0].messages[-1].content
