@@ -17,6 +17,13 @@ class Model(Protocol):
 
 
 @runtime_checkable
+class Batching(Protocol):
+    """A model that is quicker when it is given several requests in one call."""
+
+    def generate_all(self, requests: Sequence[Request]) -> Sequence[Generation]: ...
+
+
+@runtime_checkable
 class Vocabulary(Protocol):
     """A model that can be asked about its tokens."""
 

@@ -35,7 +35,17 @@ Weight = Annotated[float, Meta(ge=0, le=100)]
 OTHER_VARIABLES = ("FLARE_API_KEY", "FLARE_BRAVE_KEY", "FLARE_HOME", "FLARE_TEST_")
 # These say where and how fast, not what is written, so a run may resume under other values.
 PLUMBING = frozenset(
-    ("server", "vision_server", "brave_url", "ranks", "concurrency", "timeout", "retries", "device", "speculate")
+    (
+        "server",
+        "vision_server",
+        "brave_url",
+        "ranks",
+        "concurrency",
+        "timeout",
+        "retries",
+        "device",
+        "speculate",
+    )
 )
 
 

@@ -15,14 +15,13 @@ from flare.errors import FlareError
 from flare.files import cache_folder
 from flare.models.graph import MICROSOFT, Graph
 from flare.models.hub import weight_files
+from flare.models.network import LLAMA_FAMILY
 
 log = logging.getLogger(__name__)
 
 # Part of each folder's name, so no version of flare opens another's graphs.
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 EMBEDDINGS = "model.embed_tokens.weight"
-
-_FAMILY = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
 
 
 class Checkpoint:
@@ -35,7 +34,7 @@ class Checkpoint:
     def is_convertible(self) -> bool:
         config = self.config
         return (
-            config.model_type in _FAMILY
+            config.model_type in LLAMA_FAMILY
             and EMBEDDINGS in self._homes
             and (config.tie_word_embeddings or "lm_head.weight" in self._homes)
             and config.hidden_act == "silu"
@@ -110,6 +109,8 @@ class _Decoder:
         hidden = graph.input("embeddings", [1, "tokens", self._config.hidden_size])
         graph.input("last_position", [1], TensorProto.INT32)
         graph.input("length", [], TensorProto.INT32)
+        graph.input("positions", [1, "tokens"], TensorProto.INT64)
+        graph.input("mask", [1, 1, "tokens", "seen"])
         for table in ("cos", "sin"):
             graph.input(table, ["room", self._weights.head_size // 2])
         for index in range(self._config.num_hidden_layers):
@@ -142,7 +143,14 @@ class _Decoder:
         rotary = config.no_rope_layers[index] if config.model_type == "smollm3" else 1
         mixed = graph.node(
             "GroupQueryAttention",
-            *(*parts, *past, "last_position", "length", *(("cos", "sin") if rotary else ())),
+            *(
+                *parts,
+                *past,
+                "last_position",
+                "length",
+                *(("cos", "sin", "positions") if rotary else ("", "", "")),
+                "mask",
+            ),
             outputs=[f"{layer}.mixed", *(graph.output(f"present{number}") for number in numbers)],
             domain=MICROSOFT,
             num_heads=heads,

@@ -9,11 +9,14 @@ import torch
 from flare.models.conversion import EMBEDDINGS, Checkpoint, converted
 from flare.models.devices import cpu_threads
 from flare.models.graph import open_session
-from flare.models.network import with_room
+from flare.models.network import Layout, with_room
+
+_HIDDEN = -1e30
 
 
 class GraphNetwork:
     rewinds = True
+    packs = True
 
     def __init__(self, checkpoint: Checkpoint, kind: str) -> None:
         config = checkpoint.config
@@ -34,10 +37,18 @@ class GraphNetwork:
         self._states = [empty] * 2 * config.num_hidden_layers
         self._room = 0
 
-    def forward(self, ids: Sequence[int], start: int, keep: int) -> torch.Tensor:
+    def forward(
+        self, ids: Sequence[int], start: int, keep: int, layout: Layout | None = None
+    ) -> torch.Tensor:
         length = start + len(ids)
         self.states(length)
+        # The runtime hides later tokens by itself.
+        mask = np.zeros((len(ids), length), np.float32)
+        if layout:
+            mask[~layout.visible.numpy()] = _HIDDEN
         inputs = {
+            "positions": np.array([layout.positions if layout else range(start, length)], np.int64),
+            "mask": mask[None, None],
             "embeddings": self._embeddings[list(ids)].float().numpy()[None],
             "last_position": np.array([length - 1], np.int32),
             "length": np.array(length, np.int32),

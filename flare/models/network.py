@@ -1,11 +1,22 @@
 """What decoding needs from a model's layers."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
 
 _ROOM_TO_GROW = 256
+# Rotary positions and plain attention.
+LLAMA_FAMILY = ("llama", "mistral", "qwen2", "qwen3", "smollm3")
+
+
+class Layout(NamedTuple):
+    """For tokens of several texts in one sequence."""
+
+    # Each token's place in its own text.
+    positions: Sequence[int]
+    # [new tokens, all tokens]: which may see which.
+    visible: torch.Tensor
 
 
 class Network(Protocol):
@@ -14,7 +25,14 @@ class Network(Protocol):
         """Whether `forward` can start anywhere in what it has seen. Recurrent layers cannot."""
         ...
 
-    def forward(self, ids: Sequence[int], start: int, keep: int) -> torch.Tensor:
+    @property
+    def packs(self) -> bool:
+        """Whether `forward` takes a layout."""
+        ...
+
+    def forward(
+        self, ids: Sequence[int], start: int, keep: int, layout: Layout | None = None
+    ) -> torch.Tensor:
         """Put `ids` at position `start`, and give the float32 logits after each of the last `keep`."""
         ...
 

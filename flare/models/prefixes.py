@@ -41,7 +41,7 @@ class PrefixCache:
             self._ids = []
             return 0
         wanted = prompt[:-1]
-        shared = _shared_length(self._ids, wanted)
+        shared = shared_length(self._ids, wanted)
         route = self._route(wanted, shared)
         self._set_aside(shared)
         del self._ids[shared:]
@@ -62,6 +62,21 @@ class PrefixCache:
     def rewind(self, count: int) -> None:
         del self._ids[len(self._ids) - count :]
 
+    def detach(self, start: int) -> list[torch.Tensor]:
+        """Takes out the states from `start` on."""
+        end = len(self._ids)
+        del self._ids[start:]
+        return [buffer[:, :, start:end].clone() for buffer in self._network.states(end)]
+
+    def keep(self, ids: list[int], places: list[int]) -> None:
+        """Sets aside the last of `ids`, whose states are at these places in the network."""
+        buffers = self._network.states(max(places, default=0) + 1)
+        size = len(places) * _token_size(buffers)
+        if 0 < size <= self._budget:
+            self._make_room(size)
+            states = [buffer[:, :, places] for buffer in buffers]
+            self._branches.append(_Branch(ids, len(ids) - len(places), states))
+
     def _forward(self, ids: Sequence[int], keep: int) -> torch.Tensor:
         logits = self._network.forward(ids, len(self._ids), keep)
         self._ids += ids
@@ -71,7 +86,7 @@ class PrefixCache:
         """The branches that carry `ids` on from `known`, each with where it stops matching."""
         route = []
         while True:
-            reach = [(b, _shared_length(b.ids, ids)) for b in self._branches if b.start <= known]
+            reach = [(b, shared_length(b.ids, ids)) for b in self._branches if b.start <= known]
             branch, end = max(reach, key=lambda pair: pair[1], default=(None, 0))
             if branch is None or end <= known:
                 break
@@ -89,16 +104,21 @@ class PrefixCache:
         if len(self._ids) - start < _SHORTEST_WORTH_KEEPING:
             return
         buffers = self._network.states(len(self._ids))
-        token_size = sum(buffer[:, :, :1].nbytes for buffer in buffers)
+        token_size = _token_size(buffers)
         end = min(len(self._ids), start + self._budget // token_size)
-        while self._branches and (
-            sum(branch.size for branch in self._branches) + (end - start) * token_size > self._budget
-        ):
-            self._branches.pop(0)
+        self._make_room((end - start) * token_size)
         branch = _Branch(self._ids[:end], start, [buffer[:, :, start:end].clone() for buffer in buffers])
         self._branches.insert(max(0, len(self._branches) - len(route)), branch)
 
+    def _make_room(self, size: int) -> None:
+        while self._branches and sum(branch.size for branch in self._branches) + size > self._budget:
+            self._branches.pop(0)
 
-def _shared_length(first: Sequence[int], second: Sequence[int]) -> int:
+
+def _token_size(buffers: Sequence[torch.Tensor]) -> int:
+    return sum(buffer[:, :, :1].nbytes for buffer in buffers)
+
+
+def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
     differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     return next(differences, min(len(first), len(second)))

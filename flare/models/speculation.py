@@ -22,15 +22,16 @@ class Odds:
         self._right = [0.0, 1.0, 2.0, 2.6, 3.0, 3.2, 3.5]
         self._tried = [4.0] * (_LONGEST_MATCH + 1)
 
-    def worth_guessing(self, match: int) -> int:
-        """The number of guesses that gives the most tokens for the time."""
+    def worth_guessing(self, match: int, streams: int = 1) -> int:
+        """The number of guesses that gives the most tokens for the time, when `streams` share a pass."""
+        cost = self._cost / (self._cost + (1 - self._cost) / streams)
         best, best_rate = 0, 1.0
         chance = expected = 1.0
         for count in range(1, _LONGEST_GUESS + 1):
             length = min(match + count - 1, _LONGEST_MATCH)
             chance *= self._right[length] / self._tried[length]
             expected += chance
-            if (rate := expected / (1 + self._cost * count)) > best_rate:
+            if (rate := expected / (1 + cost * count)) > best_rate:
                 best, best_rate = count, rate
         return best
 

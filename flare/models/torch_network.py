@@ -11,7 +11,7 @@ from transformers.cache_utils import Cache, DynamicLayer
 
 from flare.errors import InputError
 from flare.models.devices import number_type
-from flare.models.network import with_room
+from flare.models.network import LLAMA_FAMILY, Layout, with_room
 
 
 class _BufferedLayer(DynamicLayer):
@@ -59,14 +59,22 @@ class TorchNetwork:
         kinds = {type(layer).__name__ for layer in stock.layers}
         recurrent = getattr(model, "_is_stateful", False)
         self.rewinds = kinds <= {"DynamicLayer", "DynamicSlidingWindowLayer"} and not recurrent
+        self.packs = kinds == {"DynamicLayer"} and model.config.model_type in LLAMA_FAMILY
         self._layers = [_BufferedLayer() for _ in stock.layers] if self.rewinds else []
         self._cache = Cache(layers=self._layers) if self.rewinds else None
 
-    def forward(self, ids: Sequence[int], start: int, keep: int) -> torch.Tensor:
+    def forward(
+        self, ids: Sequence[int], start: int, keep: int, layout: Layout | None = None
+    ) -> torch.Tensor:
         for layer in self._layers:
             layer.length = start
+        device, placed = self._model.device, {}
+        if layout:
+            placed["position_ids"] = torch.tensor([layout.positions], device=device)
+            placed["attention_mask"] = layout.visible[None, None].to(device)
         output = self._model(
-            input_ids=torch.tensor([ids], device=self._model.device),
+            input_ids=torch.tensor([ids], device=device),
+            **placed,
             use_cache=True,
             logits_to_keep=keep,
             **{self._cache_name: self._cache if self.rewinds or start else None},

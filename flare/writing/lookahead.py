@@ -1,4 +1,4 @@
-"""Replies asked for ahead of their turn, many at once, which a server writes far faster than one by one."""
+"""Replies asked for ahead of their turn, many at once, which a model writes far faster than one by one."""
 
 from collections.abc import Generator, Sequence
 from typing import TypeVar

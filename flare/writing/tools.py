@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from flare.errors import ModelError
 from flare.loading import seconds_spent_loading
-from flare.protocols import Entailment
+from flare.protocols import Batching, Entailment
 from flare.records import Generation, Plan, Request, Search, Step, Usage
 from flare.settings import Settings
 from flare.writing.job import Parts
@@ -25,14 +25,20 @@ class Tools:
         self._calls = 0
         self.restart()
 
+    @property
+    def batches(self) -> bool:
+        return bool(self._settings.server) or isinstance(self.parts.model, Batching)
+
     def generate(self, request: Request) -> Generation:
         return self.generate_all([request])[0]
 
     def generate_all(self, requests: Sequence[Request]) -> list[Generation]:
-        """At the same time, so that a server can batch them."""
+        """At the same time, so that the model can batch them."""
         requests = [self._sampled(request) for request in requests]
         with self._timed("model"):
-            if len(requests) > 1:
+            if isinstance(self.parts.model, Batching):
+                generations = list(self.parts.model.generate_all(requests))
+            elif len(requests) > 1:
                 with ThreadPoolExecutor(min(len(requests), 16)) as pool:
                     generations = list(pool.map(self.parts.model.generate, requests))
             else:

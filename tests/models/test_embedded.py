@@ -1,4 +1,5 @@
 import logging
+import math
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -53,6 +54,35 @@ def test_speculation_can_be_turned_off_and_changes_no_int8_reply():
     assert guessing.generate(COPY).text == reply.text
     sampled = replace(COPY, temperature=0.7, seed=3, max_tokens=12)
     assert guessing.generate(sampled).text == plain.generate(sampled).text
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(("quantize", "tolerance"), [("none", 1e-3), ("int8", 0.1)])
+def test_requests_given_together_get_their_own_replies_in_fewer_passes(monkeypatch, quantize, tolerance):
+    monkeypatch.setattr(devices, "cpu_has_bfloat16", lambda: False)
+    facts = (FACT, "Mill Lane was paved in 1920 with setts from Tarn quarry.", "Bees sleep.")
+    requests = [Request((Message("user", f"Copy this sentence: {fact}"),), fact.split()[0]) for fact in facts]
+    requests += [
+        requests[1],
+        replace(COPY, max_tokens=1),
+        replace(COPY, temperature=0.5, seed=1, max_tokens=6),
+    ]
+    apart, together = (EmbeddedModel(MODEL, "cpu", Settings(quantize=quantize)) for _ in range(2))
+    passes = [count_passes(model) for model in (apart, together)]
+    expected, replies = list(map(apart.generate, requests)), together.generate_all(requests)
+    assert len(passes[1]) < len(passes[0])
+    for reply, alone in zip(replies, expected, strict=True):
+        assert quantize == "int8" or (reply.text, reply.finish) == (alone.text, alone.finish)
+        for token, own in zip(reply.tokens, alone.tokens, strict=False):
+            assert math.exp(token.logprob) == pytest.approx(math.exp(own.logprob), abs=tolerance)
+            # Rounding to 8 bits may tip a near tie.
+            if token.text != own.text:
+                break
+
+    begun = "".join(token.text for token in replies[1].tokens[:5])
+    rest = together.generate(replace(requests[1], prefix=requests[1].prefix + begun))
+    assert rest.usage.cached_tokens == rest.usage.prompt_tokens - 1
+    assert quantize == "int8" or begun + rest.text == replies[1].text
 
 
 @pytest.mark.real

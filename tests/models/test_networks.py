@@ -7,8 +7,10 @@ import torch
 import transformers
 
 from flare.errors import FlareError
+from flare.models import devices
 from flare.models.conversion import Checkpoint, converted
 from flare.models.graph_network import GraphNetwork
+from flare.models.network import LLAMA_FAMILY, Layout
 from flare.models.quantize import quantize_linears
 from flare.models.torch_network import TorchNetwork
 
@@ -42,6 +44,15 @@ def in_pieces(network):
         )
 
 
+def packed(network):
+    """The first 20 tokens, with another text's tokens lying among the last ten of them."""
+    visible = torch.ones(13, 23).tril(10).bool()
+    visible[3:, 10:13] = False
+    with torch.inference_mode():
+        network.forward(IDS[:10], 0, 1)
+        return network.forward([1, 2, 3, *IDS[10:20]], 10, 10, Layout([10, 11, 12, *range(10, 20)], visible))
+
+
 def error(logits, expected):
     return float((logits - expected).norm() / expected.norm())
 
@@ -62,6 +73,16 @@ def test_the_int8_graph_follows_transformers(tmp_path, kind, changes):
     checkpoint = Checkpoint(tmp_path, config)
     assert checkpoint.is_convertible
     assert error(in_pieces(GraphNetwork(checkpoint, "int8")), expected) < 0.05
+    assert error(packed(GraphNetwork(checkpoint, "int8")), expected[10:20]) < 0.05
+
+
+@pytest.mark.parametrize("kind", LLAMA_FAMILY)
+def test_packed_texts_do_not_see_each_other(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(devices, "cpu_has_bfloat16", lambda: False)
+    _, expected = saved(tmp_path, kind, sliding_window=None)
+    network = TorchNetwork(tmp_path, "cpu", "none")
+    assert network.packs
+    assert error(packed(network), expected[10:20]) < 1e-4
 
 
 def test_int4_is_smaller_and_rougher(tmp_path):

@@ -38,7 +38,7 @@ from flare.writing.trigger import lowest, word_spans
 
 SHORT_OF_TARGET = 0.85
 NO_DIRECT_ANSWER = "No direct answer passed the check, so the report gives the closest facts."
-# Sentences worked on at once when a server can batch them.
+# Sentences worked on at once when the model can batch them.
 SENTENCES_AHEAD = 16
 
 
@@ -103,7 +103,7 @@ class Verified(Method):
         if point.role == "conflict":
             return Draft(Generation(()))
         assignment = self._assignment(point, self._cursor.keeps_pronoun)
-        if self.settings.server and not self._lookahead.has(assignment.request):
+        if self.tools.batches and not self._lookahead.has(assignment.request):
             self._rehearse()
         reply = with_prefix(assignment.request, self._lookahead.reply(assignment.request))
         threshold = self.settings.threshold
