@@ -22,7 +22,7 @@ class PairClassifier:
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-        from flare.grading.deberta import cache_position_projections
+        from flare.grading.deberta import spare_position_work
 
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
@@ -38,7 +38,7 @@ class PairClassifier:
             ) from error
         self.labels = [label.lower() for _, label in sorted(network.config.id2label.items())]
         self._network = network.eval().to(device)
-        cache_position_projections(self._network)
+        spare_position_work(self._network)
         self._device = device
         self._batch_tokens = 2048 if device == "cpu" else 32_768
         self._cache: OrderedDict[Pair, Logits] = OrderedDict()

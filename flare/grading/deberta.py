@@ -1,6 +1,7 @@
-"""DeBERTa projects the same 512 position vectors in every layer of every call.
+"""DeBERTa projects the same 512 position vectors in every layer of every call, and scores each token on all.
 
-For a pair of sentences that is more work than the sentences themselves, so do it once.
+For a pair of sentences that is more work than the sentences themselves. So project them once, and use only
+the distances that the text has.
 """
 
 from typing import Any
@@ -8,28 +9,47 @@ from typing import Any
 import torch
 
 
+class _Positions:
+    """The vectors of the relative positions that the call in hand can need."""
+
+    def __init__(self, encoder: Any) -> None:
+        with torch.inference_mode():
+            self.every = encoder.get_rel_embedding()
+        self.rows = slice(None)
+        self._attentions = [layer.attention.self for layer in encoder.layer]
+        self._middle = self._attentions[0].pos_ebd_size
+
+    def narrow(self, _: Any, inputs: tuple[Any, ...]) -> None:
+        span = min(inputs[0].shape[1], self._middle)
+        self.rows = slice(self._middle - span, self._middle + span)
+        for attention in self._attentions:
+            attention.pos_ebd_size = span
+
+    def current(self) -> Any:
+        return self.every[self.rows]
+
+
 class _RemembersPositions(torch.nn.Module):
-    def __init__(self, projection: Any, positions: Any) -> None:
+    def __init__(self, projection: Any, positions: _Positions) -> None:
         super().__init__()
         self.projection = projection
-        self._address = positions.data_ptr()
-        self._projected: Any = None
+        self._positions = positions
+        with torch.inference_mode():
+            self._projected = projection(positions.every[None])
 
     def forward(self, inputs: Any) -> Any:
-        if inputs.data_ptr() != self._address:
-            return self.projection(inputs)
-        if self._projected is None:
-            self._projected = self.projection(inputs)
-        return self._projected
+        if inputs.data_ptr() == self._positions.current().data_ptr():
+            return self._projected[:, self._positions.rows]
+        return self.projection(inputs)
 
 
-def cache_position_projections(network: Any) -> None:
+def spare_position_work(network: Any) -> None:
     if network.config.model_type != "deberta-v2" or not getattr(network.config, "share_att_key", False):
         return
     encoder = network.base_model.encoder
-    with torch.inference_mode():
-        positions = encoder.get_rel_embedding()
-    encoder.get_rel_embedding = lambda: positions
+    positions = _Positions(encoder)
+    encoder.get_rel_embedding = positions.current
+    encoder.register_forward_pre_hook(positions.narrow)
     for layer in encoder.layer:
         attention = layer.attention.self
         attention.query_proj = _RemembersPositions(attention.query_proj, positions)

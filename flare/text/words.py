@@ -46,6 +46,7 @@ def count_words(text: str) -> int:
     return sum(any(map(str.isalnum, piece)) for piece in spaced.split()) + (characters + 1) // 2
 
 
+@lru_cache(maxsize=100_000)
 def is_content_word(word: str) -> bool:
     return re.sub(r"['’]s$", "", word.lower()) not in FUNCTION_WORDS or (word.isupper() and len(word) > 1)
 

@@ -74,8 +74,15 @@ class Editor:
             return Attempt(
                 Candidate(text, origin, generation.tokens, objection=fault), Judgement("unchecked")
             )
+        change = distortion(text, note, passages) if restates else ""
+        if change and self._settings.unsupported == "withhold":
+            # No verdict could save it, so the checker is spared.
+            return Attempt(
+                Candidate(text, origin, generation.tokens, "unsupported", objection=change),
+                Judgement("unsupported", note=change),
+            )
         judgement = self._critic.check(text, passages, before)
-        if judgement.passes and restates and (change := distortion(text, note, passages)):
+        if judgement.passes and change:
             judgement = Judgement("partial", 0.0, judgement.citations, change)
         is_unsure = judgement.verdict == "supported" and judgement.support < SURELY_ENTAILED
         # A restatement that needs a second source to follow has strayed from its note.

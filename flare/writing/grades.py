@@ -9,7 +9,7 @@ from flare.protocols import Browsable
 from flare.records import Grade, Passage, Request, Search, Strip
 from flare.text.facts import missing_names, missing_numbers
 from flare.text.language import detect_language
-from flare.text.words import coverage
+from flare.text.words import content_stems, coverage
 from flare.writing.prompts import Prompts, conversation, fill
 from flare.writing.queries import distinct
 from flare.writing.strips import cut, in_context
@@ -34,15 +34,23 @@ class Grader:
         return self._tools.relevance(query, texts)
 
     def graded(self, search: Search, question: str = "", *, strict: bool = False) -> Search:
-        """Best first, judged against `question`, else the query. `strict` wants all its names and numbers."""
+        """Best first, judged against `question`, else the query.
+
+        `strict` is for a subject: a passage must have all its names and numbers, and one with the subject
+        for its title needs no grading.
+        """
         question = question or search.query
-        texts = [in_context(passage, passage.text) for passage in search.passages]
-        scores = self.relevance(question, texts)
-        if strict:
-            scores = [
-                score if _names_all(question, text) else min(score, IRRELEVANT / 2)
-                for score, text in zip(scores, texts, strict=True)
-            ]
+        wanted = content_stems(question)
+        texts = {
+            passage.id: in_context(passage, passage.text)
+            for passage in search.passages
+            if not (strict and wanted and content_stems(passage.title) == wanted)
+        }
+        given = {
+            name: score if not strict or _names_all(question, texts[name]) else min(score, IRRELEVANT / 2)
+            for name, score in zip(texts, self.relevance(question, list(texts.values())), strict=True)
+        }
+        scores = [given.get(passage.id, 1.0) for passage in search.passages]
         ranked = sorted(zip(scores, search.passages, strict=True), key=lambda pair: -pair[0])
         return replace(
             search,

@@ -18,7 +18,7 @@ from flare.writing.tools import Tools
 Group = tuple[str, list[Paragraph]]
 
 HEADING_WORDS = 8
-NOTE_WORDS = 50
+NOTE_WORDS = 40
 FEW_PARAGRAPHS = 6
 # A longer heading must take half of its words from its section.
 FREE_HEADING_WORDS = 3
