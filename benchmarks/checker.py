@@ -6,7 +6,6 @@ A FILE is gzipped JSON Lines with `claim`, `evidence` and `label`, as FEVER-symm
 """
 
 import argparse
-import gzip
 import json
 import re
 from collections.abc import Iterable
@@ -14,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from flare.evaluation.rows import read_rows
 from flare.records import Passage
 from flare.settings import load_settings
 from flare.wiring.parts import NoDocuments, NoWriter, load_checker, load_evaluator
@@ -40,9 +40,8 @@ def rates(critic: Critic, rows: Iterable[dict[str, Any]]) -> dict[str, float]:
     }
 
 
-def read_rows(path: Path) -> list[dict[str, Any]]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
+def read_claims(path: Path) -> list[dict[str, Any]]:
+    rows = [row.fields for row in read_rows(path)]
     return [row | {field: _untokenised(row[field]) for field in ("claim", "evidence")} for row in rows]
 
 
@@ -65,7 +64,7 @@ def main() -> None:
         print(
             path.name,
             json.dumps(
-                rates(Critic(Tools(parts, settings), rereads=True), read_rows(path)[: arguments.limit])
+                rates(Critic(Tools(parts, settings), rereads=True), read_claims(path)[: arguments.limit])
             ),
         )
 

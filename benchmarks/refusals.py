@@ -7,7 +7,6 @@ Titles drawn from OTHER are absent too.
 """
 
 import argparse
-import gzip
 import json
 import random
 import tempfile
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from flare.errors import NotCoveredError
+from flare.evaluation.rows import read_rows
 from flare.settings import Settings, load_settings
 from flare.wiring.parts import NoDocuments, load_parts, load_retriever
 from flare.writing.brief import read_brief
@@ -35,8 +35,7 @@ def is_refused(topic: str, parts: Parts, settings: Settings) -> bool:
 
 
 def read_records(path: Path) -> list[dict[str, Any]]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+    return [row.fields for row in read_rows(path)]
 
 
 def main() -> None:

@@ -19,15 +19,14 @@ MOST_PADDING = 1.25
 
 class PairClassifier:
     def __init__(self, folder: Path, device: str) -> None:
-        import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-        from flare.grading.deberta import spare_position_work
+        from flare.grading.deberta import in_float32, spare_position_work
 
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(folder)
             network, loading = AutoModelForSequenceClassification.from_pretrained(
-                folder, dtype=torch.float32, output_loading_info=True
+                folder, dtype="auto", output_loading_info=True
             )
             if loading["missing_keys"]:
                 raise ValueError("it has no trained classifier")
@@ -37,7 +36,7 @@ class PairClassifier:
                 "Name a sequence-classification model."
             ) from error
         self.labels = [label.lower() for _, label in sorted(network.config.id2label.items())]
-        self._network = network.eval().to(device)
+        self._network = in_float32(network).eval().to(device)
         spare_position_work(self._network)
         self._device = device
         self._batch_tokens = 2048 if device == "cpu" else 32_768

@@ -1,7 +1,7 @@
-"""DeBERTa projects the same 512 position vectors in every layer of every call, and scores each token on all.
+"""Short cuts for DeBERTa that leave its scores as they are.
 
-For a pair of sentences that is more work than the sentences themselves. So project them once, and use only
-the distances that the text has.
+It projects the same 512 position vectors in every layer of every call, and scores each token on them all.
+For a pair of sentences that is more work than the sentences themselves.
 """
 
 from typing import Any
@@ -54,3 +54,15 @@ def spare_position_work(network: Any) -> None:
         attention = layer.attention.self
         attention.query_proj = _RemembersPositions(attention.query_proj, positions)
         attention.key_proj = _RemembersPositions(attention.key_proj, positions)
+
+
+def in_float32(network: Any) -> Any:
+    """DeBERTa's table of words is half of it. Left as it is on disk, only the rows in use take memory."""
+    if network.config.model_type != "deberta-v2":
+        return network.float()
+    table = network.get_input_embeddings()
+    stored, table.weight.data = table.weight.data, table.weight.data[:0]
+    network.float()
+    table.weight.data = stored
+    table.register_forward_hook(lambda _table, _ids, rows: rows.float())
+    return network

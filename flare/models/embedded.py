@@ -24,7 +24,7 @@ from flare.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_PREFIX_BYTES = 320 * 2**20
+_PREFIX_BYTES = 256 * 2**20
 _PACK_POSITIONS = {"cpu": 1100, "mps": 2048, "cuda": 4096}
 # What one more token in a pass costs, as a share of a pass with one token.
 _EXTRA_TOKEN_COST = {"int4": 0.35, "cpu": 0.17, "mps": 0.05, "cuda": 0.02}

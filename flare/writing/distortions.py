@@ -26,6 +26,7 @@ _RANKED_BY = re.compile(
 _ONE_OF = re.compile(rf"\b(?:one of|among) (?:the |its |\w+'s )+({_SUPERLATIVE})\b", re.IGNORECASE)
 _ASIDE = re.compile(r"\b([A-Z][\w'’]+)(?: \([^()]*\))?, (?:who|an?) ([^,;.]+)")
 _RELATIVE_CLAUSE = re.compile(r"(\w+),? ((?:that|which|who) (\w+))")
+_KIN = re.compile(r"\b(?:grand)?(?:father|mother|son|daughter|brother|sister|husband|wife|uncle|aunt)\b")
 _LIMITS = (
     "about|around|roughly|approximately|some|estimated(?: at)?|nearly|almost|close to",
     "over|more than|at least|above|exceed|exceeds|exceeding|in excess of",
@@ -47,6 +48,8 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
         return f'It states as fact what the source qualifies with "{hedge.group()}".'
     if absent := missing_names(text, " ".join(in_context(p, p.text) for p in passages)):
         return f"Not in the source: {', '.join(absent)}."
+    if added := [kin for kin in _KIN.findall(text) if stem(kin) not in content_stems(note)]:
+        return f"The source does not speak of: {', '.join(added)}."
     if is_negated(text) and not is_negated(sources):
         return "It denies something that the source does not."
     if qualifier := _lost_qualifier(text, note):

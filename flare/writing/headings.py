@@ -147,7 +147,7 @@ def _key_phrase(text: str, subject: str) -> str:
         stem for word in WORD.findall(text) for stem in content_stems(word) - content_stems(subject)
     )
     phrases = []
-    for stretch in re.split(r"[,.;:()，。、]", text):
+    for stretch in re.split(r'[,.;:()"“”，。、]', text):
         for is_content, run in groupby(
             stretch.split(),
             key=lambda w: is_content_word(w) and not w.endswith(("ed", "ly")) and not w[0].isdigit(),
@@ -157,4 +157,4 @@ def _key_phrase(text: str, subject: str) -> str:
     best = max(
         phrases, key=lambda phrase: sum(counts[stem] for stem in content_stems(phrase)), default="Details"
     )
-    return capitalised(best.strip("\"'“”"))
+    return capitalised(best.strip("'"))

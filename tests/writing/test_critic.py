@@ -69,6 +69,7 @@ def test_signs_are_not_a_sentence():
             "A gale raised a tide over the bank that guarded Orley.",
             "A gale raised a tide that guarded Orley.",
         ),
+        ("Dane died when Nikola was five.", "Nikola was five when his father died."),
         ("It holds more than 400 boats.", "It holds 400 boats."),
         ("It carries the only road.", "It carries only the road."),
     ],
