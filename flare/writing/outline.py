@@ -24,6 +24,7 @@ from flare.writing.tools import Tools
 # A sentence comes out a little shorter than its source.
 SOURCE_WORDS_PER_WORD = 1.1
 FUSED_WORDS = 30
+SPARE_WORDS = 40
 ANSWER_STRIPS = 3
 _ASKS_FOR_FIGURE = re.compile(
     r"when|how (?:many|much|long|old|far|high|big)|(?:in )?(?:what|which) year", re.I
@@ -54,6 +55,9 @@ class Planner:
         opening_words = sum(map(point_words, opening))
         left = budget - opening_words
         groups = self._users_sections(selector, left, fits) if fits else self._own_sections(selector, left)
+        if opening and not (groups or fits or self._brief.is_question):
+            # With no section to follow, nothing else could make up for sentences that come out short.
+            opening += [point for spare in selector.body(SPARE_WORDS)[:1] for point in self._points(spare)]
         planned = [("", opening, opening_words)]
         for heading, paragraphs in groups:
             words = sum(paragraph.words for paragraph in paragraphs)

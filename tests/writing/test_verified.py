@@ -309,3 +309,11 @@ def test_an_answer_is_told_who_a_passage_that_opens_with_he_is_about():
     model = Rewriter()
     write(model, passage("pike", "He built the Orley mill.", "Jonas Pike"), topic="Who built the Orley mill?")
     assert "Jonas Pike: He built" in model.requests[0].messages[-1].content
+
+
+def test_a_one_paragraph_report_that_comes_out_short_draws_on_more_evidence():
+    shortened = write(
+        Rewriter({" from nearby farms": "", " on the River Wend": "", " in 2020": ""}), words=30
+    )
+    assert len(shortened.text.split()) >= 26
+    assert shortened.ended == "length"
