@@ -9,6 +9,7 @@ from flare.writing.reasoning.conclusions import (
     share_a_place,
     true_comparison,
 )
+from flare.writing.reasoning.links import explains
 from flare.writing.reasoning.mentions import names_in, title_for, titles_in
 from tests.fakes import passage
 
@@ -96,6 +97,16 @@ def test_a_yes_or_no_question_may_open_with_a_phrase():
     assert asks_yes_or_no("In winter, is the mill open?")
     assert not asks_yes_or_no("Orley Mill, a watermill, was built when?")
     assert not asks_yes_or_no("Orley, Kent, is in which country?")
+
+
+def test_a_guessed_link_explains_a_question_only_if_it_adds_to_it():
+    mill = passage("mill", "A watermill with an iron wheel, designed by Ada Renn.", "Orley Mill")
+    born, painted = (
+        passage("renn", f"Ada Renn {fact}.", "Ada Renn") for fact in ("was born in Leeds", "painted")
+    )
+    question = "Where was the designer of the watermill with the iron wheel born?"
+    assert explains(question, [mill, born])
+    assert not explains(question, [mill, painted])
 
 
 def test_comparisons():

@@ -96,7 +96,9 @@ def best_link(
 
 
 def explains(question: str, passages: Sequence[Passage]) -> bool:
-    return len(unexplained(question, passages)) <= (1 - EXPLAINED) * len(content_stems(question))
+    """Whether they have most of the question's words, and the first alone has fewer."""
+    left, left_before = (len(unexplained(question, chain)) for chain in (passages, passages[:1]))
+    return left < left_before and left <= (1 - EXPLAINED) * len(content_stems(question))
 
 
 def unexplained(question: str, passages: Sequence[Passage]) -> list[str]:
