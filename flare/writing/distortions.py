@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from flare.records import Passage
 from flare.text.facts import is_negated, missing_names, names, numbers
+from flare.text.kin import relatives
 from flare.text.references import subject
 from flare.text.words import WORD, content_stems, coverage, is_content_word, stem
 from flare.writing.strips import in_context
@@ -26,7 +27,6 @@ _RANKED_BY = re.compile(
 _ONE_OF = re.compile(rf"\b(?:one of|among) (?:the |its |\w+'s )+({_SUPERLATIVE})\b", re.IGNORECASE)
 _ASIDE = re.compile(r"\b([A-Z][\w'’]+)(?: \([^()]*\))?, (?:who|an?) ([^,;.]+)")
 _RELATIVE_CLAUSE = re.compile(r"(\w+),? ((?:that|which|who) (\w+))")
-_KIN = re.compile(r"\b(?:grand)?(?:father|mother|son|daughter|brother|sister|husband|wife|uncle|aunt)\b")
 _LIMITS = (
     "about|around|roughly|approximately|some|estimated(?: at)?|nearly|almost|close to",
     "over|more than|at least|above|exceed|exceeds|exceeding|in excess of",
@@ -48,7 +48,7 @@ def distortion(text: str, note: str, passages: Sequence[Passage]) -> str:
         return f'It states as fact what the source qualifies with "{hedge.group()}".'
     if absent := missing_names(text, " ".join(in_context(p, p.text) for p in passages)):
         return f"Not in the source: {', '.join(absent)}."
-    if added := [kin for kin in _KIN.findall(text) if stem(kin) not in content_stems(note)]:
+    if added := [kin for kin in relatives(text) if stem(kin) not in content_stems(note)]:
         return f"The source does not speak of: {', '.join(added)}."
     if is_negated(text) and not is_negated(sources):
         return "It denies something that the source does not."

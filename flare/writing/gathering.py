@@ -153,8 +153,7 @@ class Gatherer:
         hops = HopFinder(self._brief.subject, self._tools)
         hops.begin()
         self._evidence.searches += hops.found.searches
-        pairs = zip(hops.found.evidence, hops.found.groups, strict=True)
-        found = [(passage, strips) for (passage, _), strips in pairs]
+        found = hops.found.kept
         chain = [passage for passage, _ in found]
         leads_on = len(hops.found.subjects) > 1 and (not hops.guessed or explains(self._brief.subject, chain))
         for passage, strips in found if leads_on else self._compared():

@@ -54,16 +54,13 @@ class Reasoned(Continuation):
         finder = HopFinder(self.job.topic, self.tools)
         finder.begin()
         found = finder.found
-        on_subjects = len(found.groups)
+        on_subjects = found.kept
         if not finder.is_whole:
             finder.add_background(self.top_k)
-        titles = [passage.title for passage, _ in found.evidence]
-        points = list(map(Point, found.groups))
-        own = list(zip(titles, points[:on_subjects], strict=False))
-        sections = [
-            PlannedSection("", tuple(points[on_subjects:])),
-            *(PlannedSection(s, tuple(p for title, p in own if title == s)) for s in found.subjects),
-        ]
+        sections = [PlannedSection("", tuple(map(Point, found.groups[len(on_subjects) :])))]
+        for subject in found.subjects:
+            points = (Point(strips) for passage, strips in on_subjects if passage.title == subject)
+            sections.append(PlannedSection(subject, tuple(points)))
         return Plan(self.job.topic, tuple(sections), tuple(found.searches), tuple(_passages(found.evidence)))
 
     def absorb(self, work: Plan | Step) -> None:

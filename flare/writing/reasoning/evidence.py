@@ -35,9 +35,13 @@ class Findings:
     subjects: list[str] = field(default_factory=list)
 
     @property
-    def evidence(self) -> Evidence:
+    def kept(self) -> list[tuple[Passage, tuple[Strip, ...]]]:
         passages = {passage.id: passage for search in self.searches for passage in search.passages}
-        return [(passages[group[0].passage_id], [strip.text for strip in group]) for group in self.groups]
+        return [(passages[group[0].passage_id], group) for group in self.groups]
+
+    @property
+    def evidence(self) -> Evidence:
+        return [(passage, [strip.text for strip in strips]) for passage, strips in self.kept]
 
 
 class Collector:

@@ -1,10 +1,10 @@
 """Checks one step of reasoning, against the sources or against the steps before it."""
 
-import re
 from collections.abc import Sequence
 
 from flare.records import Citation, Passage, Sentence, Strip, Verdict
 from flare.text.facts import missing_names, missing_numbers
+from flare.text.kin import names_distant_relative
 from flare.text.references import points_back
 from flare.text.words import count_words, coverage, words
 from flare.writing.critic import ENTAILED, Critic, Judgement
@@ -15,10 +15,6 @@ from flare.writing.tools import Tools
 
 LONGEST_REPAIR = 60
 
-# Entailment models take any relative for any other, and these are two steps away.
-_DISTANT_KIN = re.compile(
-    r"\b(?:grand(?:father|mother|parent|son|daughter|child)|uncle|aunt|nephew|niece|cousin)|-in-law"
-)
 _FOLLOWS = Judgement("inferred", 1.0, note="It follows from the sentences before it.")
 
 
@@ -39,8 +35,8 @@ class StepCritic:
         cited = " ".join(excerpt for citation in judgement.citations for excerpt in citation.excerpts)
         if (
             judgement.verdict == "supported"
-            and _DISTANT_KIN.search(sentence)
-            and not _DISTANT_KIN.search(cited)
+            and names_distant_relative(sentence)
+            and not names_distant_relative(cited)
         ):
             return Judgement("unsupported", 0.0, judgement.citations, "The source names another relation.")
         if (
