@@ -87,6 +87,17 @@ def test_a_leap_in_place_of_a_hop_is_replaced_by_the_subjects_own_fact():
     assert verdicts(events)[0] == ("Orley Mill is a watermill built in 1820.", "supported")
 
 
+def test_a_verdict_without_grounds_gives_way_to_a_fact():
+    events, requests = answer(
+        "Was Tarn Weir built of gold?", "Yes, glittering ingots.", " So the answer is no."
+    )
+    assert verdicts(events) == [
+        ("Tarn Weir is a dam built in 1790.", "supported"),
+        ("So the answer is no.", "inferred"),
+    ]
+    assert "ingots" not in requests[-1].prefix
+
+
 @pytest.mark.parametrize("baseless", ["Paris", "Orley Mill"])
 def test_a_baseless_answer_gets_one_more_try_and_is_then_marked(baseless):
     events, _ = answer(

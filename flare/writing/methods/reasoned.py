@@ -155,14 +155,15 @@ class Reasoned(Continuation):
         return judged(replace(step, last=step.last and not self._subject()), judgement)
 
     def _repair(self, sentence: str, judgement: Judgement) -> tuple[str, Judgement] | None:
-        """A hop must be a fact from its subject's own source: the steps after it are built on it."""
+        """The rest is built on these: the first sentence must be a fact, and a hop one from its subject."""
         repair = self._critic.repair(sentence, judgement, self._said())
         subject = self._subject()
-        if not subject or judgement.verdict in ("supported", "unchecked"):
+        if judgement.verdict in ("supported", "unchecked") or (self.sentences and not subject):
             return repair
-        if repair and all(citation.passage.title == subject for citation in repair[1].citations):
+        if repair and (not subject or all(c.passage.title == subject for c in repair[1].citations)):
             return repair
-        return self._critic.unsaid(self.job.topic, _on([subject], self._evidence), self._said()) or repair
+        evidence = _on([subject], self._evidence) if subject else self._evidence
+        return self._critic.unsaid(self.job.topic, evidence, self._said()) or repair
 
     def _conclude(self, step: Step, finder: HopFinder) -> Step:
         if not step.sentence:
