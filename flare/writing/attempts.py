@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from flare.records import Generation, Passage, Point, Request, Strip
+from flare.text.references import leading_pronoun
 from flare.writing.branches import away_from_copy, back_to_note
 from flare.writing.composer import Composer, note_of, with_prefix
 from flare.writing.editor import Attempt, Editor
@@ -26,7 +27,9 @@ class Assignment:
         self.request = (composer.answer if point.role == "answer" else composer.restate)(
             self.note, self.language
         )
-        self.facts = _facts(point)
+        self._facts = _facts(point)
+        self._keeps_pronoun = keeps_pronoun
+        self._opens_report = point.role == "answer"
         self._restates = point.role == "fact" and not self.language
         self._composer = composer
 
@@ -45,13 +48,20 @@ class Assignment:
             if restates and (start := back_to_note(draft, note)):
                 reply = yield from _going_on(request, start, note)
             else:
-                request = self._composer.restate(note if restates else note_of(self.facts), "", closely=True)
+                request = self._composer.restate(note if restates else note_of(self._facts), "", closely=True)
                 reply = with_prefix(request, (yield request))
             attempts.append(reviewed(reply, "repair"))
         if attempts[-1].is_true_copy and restates and (start := away_from_copy(reply)):
             reworded = reviewed((yield from _going_on(request, start, reply.text)), "rewrite")
             attempts.append(editor.if_equivalent(reworded, attempts[-1]))
         return attempts
+
+    def quotation(self, editor: Editor) -> Attempt:
+        """Nothing comes before an answer to explain its "he", so it is given under its source's title."""
+        titled = self._opens_report and bool(leading_pronoun(self._facts[0].plain))
+        return editor.quotation(
+            self._facts, self.sources[0], keeps_pronoun=self._keeps_pronoun, titled=titled
+        )
 
     def rehearsal(self, editor: Editor, before: Sequence[str]) -> Asking[list[Attempt]]:
         """What `attempts` will ask for, if no search brings another source."""

@@ -104,10 +104,14 @@ class Editor:
             return reworded
         return replace(reworded, candidate=replace(reworded.candidate, objection="It changes the meaning."))
 
-    def quotation(self, strips: Sequence[Strip], passage: Passage, keeps_pronoun: bool) -> Attempt:
+    def quotation(
+        self, strips: Sequence[Strip], passage: Passage, *, keeps_pronoun: bool, titled: bool
+    ) -> Attempt:
         text = join_sentences(
             [quoted_text(s, keeps_pronoun=keeps_pronoun or s is not strips[0]) for s in strips]
         )
+        if titled and passage.title:
+            text = f"[{passage.title}:] {text}"
         citations = (Citation(passage, tuple(strip.text for strip in strips)),)
         judgement = Judgement("supported", 1.0, citations)
         if language := self._critic.unknown_language(passage.text):

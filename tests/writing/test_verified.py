@@ -311,6 +311,12 @@ def test_an_answer_is_told_who_a_passage_that_opens_with_he_is_about():
     assert "Jonas Pike: He built" in model.requests[0].messages[-1].content
 
 
+def test_a_quoted_answer_that_opens_with_he_is_given_under_its_title():
+    pike = passage("pike", "He built the Orley mill on the River Wend.", "Jonas Pike")
+    answer = write(Rewriter({"Jonas Pike: ": ""}), pike, topic="Who built the Orley mill?").sentences[0]
+    assert (answer.text, answer.quoted) == ("[Jonas Pike:] He built the Orley mill on the River Wend.", True)
+
+
 def test_a_one_paragraph_report_that_comes_out_short_draws_on_more_evidence():
     shortened = write(
         Rewriter({" from nearby farms": "", " on the River Wend": "", " in 2020": ""}), words=30

@@ -172,9 +172,7 @@ class Verified(Method):
             return attempts
         copied = any(attempt.is_true_copy for attempt in attempts)
         if copied or (self._cursor.is_needed and self.settings.unsupported == "withhold"):
-            attempts.append(
-                self._editor.quotation(assignment.facts, assignment.sources[0], self._cursor.keeps_pronoun)
-            )
+            attempts.append(assignment.quotation(self._editor))
         return attempts
 
     def _choose(self, attempts: list[Attempt]) -> Attempt | None:
