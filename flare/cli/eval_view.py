@@ -1,7 +1,9 @@
 """An evaluation's results, as tables or JSON."""
 
 import json
+import textwrap
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from rich import box
 from rich.console import Console
@@ -17,6 +19,7 @@ from flare.render.layout import counted
 from flare.text.safe import one_line
 
 _NOT_SHARES = ("gold_facts_per_100_words", "words", "ndcg_at_10", "mrr", *COSTS)
+_LABEL_WIDTH = 14
 _ONLY_IF_ANY = ("refused", "failed")
 
 
@@ -28,7 +31,7 @@ def show_results(results: Results, format: str) -> None:
         about = [results.dataset, results.task, counted(results.items, "item"), results.model]
         about += [results.preset and f"preset {results.preset}", results.judge and f"judge {results.judge}"]
         console.print(Text(one_line(", ".join(filter(None, about))), style="bold"))
-        console.print(_table(results.outcomes))
+        console.print("", _table(results.outcomes), "", sep="\n")
         console.print("Costs are means for one item. Intervals are 95% bootstrap intervals over items.")
         if any(outcome.differences for outcome in results.outcomes):
             console.print("Differences are paired; * marks an interval that leaves out zero.")
@@ -41,8 +44,8 @@ def show_results(results: Results, format: str) -> None:
 
 def _table(outcomes: Sequence[Outcome]) -> Table:
     """A block for each measure, so that any number of methods fits in 80 columns."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("measure", overflow="fold", max_width=16)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("measure", style="bold", overflow="fold")
     table.add_column("method", overflow="fold")
     compared = any(outcome.differences for outcome in outcomes)
     for heading in ("value", "interval", *((f"vs {BASELINE}", "interval") if compared else ())):
@@ -50,8 +53,11 @@ def _table(outcomes: Sequence[Outcome]) -> Table:
     for measure in outcomes[0].measures:
         if measure in _ONLY_IF_ANY and not any(outcome.value(measure) for outcome in outcomes):
             continue
+        label = textwrap.wrap(label_of(measure), _LABEL_WIDTH)
         rows = [_row(outcome, measure)[: len(table.columns) - 1] for outcome in outcomes]
-        table.add_row(Text(label_of(measure), "bold"), *map("\n".join, zip(*rows, strict=True)))
+        # A row for each method: a cell that wraps must not push figures beside another method's name.
+        for line, cells in zip_longest(label, rows):
+            table.add_row(line, *(cells or ()))
     return table
 
 
