@@ -34,6 +34,13 @@ def write_records(path, texts):
     return Path(path)
 
 
+def spoil(path, size=None):
+    """Swap in a file of junk. A tantivy thread may have the old one mapped, and dies if it shrinks."""
+    size = path.stat().st_size if size is None else size
+    path.unlink()
+    path.write_bytes(b"?" * size)
+
+
 def opened(*paths, **settings):
     return open_corpus(Settings(corpus=tuple(map(str, paths)), **settings))
 

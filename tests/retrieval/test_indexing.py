@@ -11,7 +11,7 @@ import pytest
 from flare.errors import InputError
 from flare.settings import Settings
 from flare.wiring.corpus import build_index
-from tests.retrieval.corpora import TOWN, documents, opened, write_files
+from tests.retrieval.corpora import TOWN, documents, opened, spoil, write_files
 
 
 def build(engine="tantivy", source="town", out="index"):
@@ -115,7 +115,7 @@ def test_an_index_copied_with_its_sources_follows_the_copies():
     assert documents(opened("old/index"), "oats") == []
 
 
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"")])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: spoil(path, size=0)])
 def test_missing_data_is_built_again(engine, damage):
     write_files("town", TOWN)
     build(engine)
@@ -127,7 +127,7 @@ def test_scrambled_data_is_reported(engine):
     write_files("town", TOWN)
     build(engine)
     for path in Path("index").glob("data-*/en/*"):
-        path.write_bytes(b"?" * path.stat().st_size)
+        spoil(path)
     with pytest.raises(InputError, match="damaged"):
         opened("index").search("barley", 5)
 

@@ -10,7 +10,7 @@ from flare.errors import InputError
 from flare.files import cache_folder
 from flare.settings import Settings
 from flare.wiring.corpus import build_index, sample_folder
-from tests.retrieval.corpora import TOWN, documents, opened, write_files
+from tests.retrieval.corpora import TOWN, documents, opened, spoil, write_files
 
 
 def test_the_sample_is_used_with_a_notice(caplog, monkeypatch):
@@ -53,7 +53,7 @@ def test_the_cached_index_is_reused_until_it_has_lain_unused(monkeypatch):
 def test_a_damaged_cache_is_built_again():
     opened(write_files("town", TOWN))
     for path in cache_folder("indexes").glob("*/data-*/en/*"):
-        path.write_bytes(b"?" * path.stat().st_size)
+        spoil(path)
     assert documents(opened("town"), "barley") == ["town/mill.md"]
 
 
