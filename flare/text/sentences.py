@@ -9,6 +9,8 @@ _CJK = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _LIST_MARK = re.compile(r"\s*(\d{1,2}|[A-Za-z])[.)]\s*")
 _LABEL = re.compile(r"^[ \t]*(?:\(\w{1,4}\)|\d{1,2}[.)]|[a-z]\)|[-*•])(?= )", re.MULTILINE)
 _BRACKETED_END = re.compile(r"[a-z]{3}[.!?]\)\s+(?=[A-Z])")
+# The mark belongs to a title: "Mamma Mia! is a musical", "Help! (1965)".
+_MARK_IN_TITLE = re.compile(r"[?!][\"”]? *(?=[a-z(])")
 # After these, only the whole next word tells whether a sentence ended: "U.S. The", "U.S. Theatre".
 _ABBREVIATION = re.compile(r"(\b\w{1,4}|\.\w)\.\s+\w*$")
 
@@ -19,6 +21,8 @@ def sentence_spans(text: str, language: str = "en") -> list[tuple[int, int]]:
     unlabelled = _LABEL.sub(lambda label: " " * len(label.group()), text)
     ends = {boundary["end_index"] for boundary in sentencex.get_sentence_boundaries(language, unlabelled)}
     ends.update(match.end() for match in _BRACKETED_END.finditer(text))
+    for mark in _MARK_IN_TITLE.finditer(text):
+        ends.difference_update(range(mark.start() + 1, mark.end() + 1))
     spans = []
     start = 0
     for end in sorted(ends | {len(text)}):

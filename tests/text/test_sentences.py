@@ -11,6 +11,9 @@ PAIRS = [
     ("J. R. R. Tolkien met the U.S. Army at St. Louis.", " Nobody came."),
     ("东京很大。", "他很高。"),
     ("他说：“你好。”", "然后走了。"),
+    ("Who Goes There? was filmed twice.", " Was it good?"),
+    ("Help! (1965) is a film!", " It sold well."),
+    ("Was it good?", " It sold well."),
     ("(a) Davos is near.", " It is high."),
 ]
 
